@@ -1,0 +1,4 @@
+if(NOT BELIEFNET_CLIENT_ONLY)
+  add_subdirectory(formats)
+  add_subdirectory(cli)
+endif()

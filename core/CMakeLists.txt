@@ -1,0 +1,25 @@
+find_package(Eigen3 CONFIG REQUIRED)
+find_package(hwy CONFIG REQUIRED)
+find_package(OpenBLAS CONFIG REQUIRED)
+find_package(ICU REQUIRED COMPONENTS uc)
+
+add_compile_options($<$<CONFIG:Release>:-O3> -fno-math-errno)
+
+# Eigen with its matrix products handed to OpenBLAS.
+add_library(beliefnet_eigen INTERFACE)
+target_compile_definitions(beliefnet_eigen INTERFACE EIGEN_USE_BLAS)
+target_include_directories(beliefnet_eigen SYSTEM INTERFACE ${OpenBLAS_INCLUDE_DIRS})
+target_link_libraries(beliefnet_eigen INTERFACE Eigen3::Eigen ${OpenBLAS_LIBRARIES})
+
+beliefnet_library(beliefnet_core
+  SOURCES
+    base/byte_codec.cc
+    base/thread_pool.cc
+    data/row_batch.cc
+  DEPS
+    absl::flat_hash_map absl::flat_hash_set absl::function_ref absl::status absl::statusor
+    absl::str_format absl::strings Threads::Threads)
+
+add_subdirectory(kernels)
+add_subdirectory(noisy_or)
+add_subdirectory(sbn)

@@ -1,0 +1,68 @@
+#include "core/base/thread_pool.h"
+
+namespace beliefnet {
+namespace {
+
+// The loops of one training step follow each other within microseconds, less than it takes to
+// wake a sleeping thread, so a waiter yields this many times before it sleeps.
+constexpr int kYieldsBeforeSleep = 300;
+
+uint32_t AwaitChange(const std::atomic<uint32_t>& value, uint32_t old) {
+  for (int i = 0; i < kYieldsBeforeSleep && value == old; ++i) std::this_thread::yield();
+  value.wait(old);
+  return value;
+}
+
+}  // namespace
+
+ThreadPool::ThreadPool(int threads) {
+  for (int worker = 1; worker < threads; ++worker) {
+    helpers_.emplace_back([this, worker] { Help(worker); });
+  }
+}
+
+ThreadPool::~ThreadPool() {
+  stopping_ = true;
+  ++loops_;
+  loops_.notify_all();
+  for (std::thread& helper : helpers_) helper.join();
+}
+
+void ThreadPool::ParallelFor(size_t tasks, Body body) {
+  for (size_t task = 0; task < tasks; ++task) {
+    if (!helpers_.empty() && task + 1 < tasks && !claimed_.exchange(true)) {
+      Share(task, tasks, body);
+      claimed_ = false;
+      return;
+    }
+    body(task, 0);
+  }
+}
+
+void ThreadPool::Share(size_t first_task, size_t tasks, Body body) {
+  body_ = &body;
+  tasks_ = tasks;
+  next_task_ = first_task;
+  open_ = true;
+  ++loops_;
+  loops_.notify_all();
+  RunTasks(0);
+  // Only helpers that joined are awaited: one that the system has not scheduled costs nothing.
+  open_ = false;
+  for (uint32_t inside = inside_; inside != 0;) inside = AwaitChange(inside_, inside);
+}
+
+void ThreadPool::Help(int worker) {
+  for (uint32_t seen = 0; !stopping_; seen = AwaitChange(loops_, seen)) {
+    ++inside_;
+    if (open_) RunTasks(worker);
+    --inside_;
+    inside_.notify_one();
+  }
+}
+
+void ThreadPool::RunTasks(int worker) {
+  for (size_t task = next_task_++; task < tasks_; task = next_task_++) (*body_)(task, worker);
+}
+
+}  // namespace beliefnet

@@ -1,0 +1,51 @@
+#ifndef BELIEFNET_CORE_BASE_THREAD_POOL_H_
+#define BELIEFNET_CORE_BASE_THREAD_POOL_H_
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <thread>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+
+namespace beliefnet {
+
+// Runs loops on the calling thread and `threads - 1` helpers. Thread-safe. The helpers serve one
+// loop at a time; a caller that finds them busy works alone until they are free, so no caller
+// waits for another and loops may nest.
+class ThreadPool {
+ public:
+  // `worker` is below threads() and is used by one thread at a time within a loop: it indexes
+  // scratch space. Results must depend on `task` alone, or they would vary with the thread count.
+  using Body = absl::FunctionRef<void(size_t task, int worker)>;
+
+  explicit ThreadPool(int threads);
+  ~ThreadPool();
+  ThreadPool(const ThreadPool&) = delete;
+  ThreadPool& operator=(const ThreadPool&) = delete;
+
+  int threads() const { return static_cast<int>(helpers_.size()) + 1; }
+
+  // Calls `body` once for each task in 0 ... tasks - 1 and returns when all are done.
+  void ParallelFor(size_t tasks, Body body);
+
+ private:
+  void Share(size_t first_task, size_t tasks, Body body);
+  void Help(int worker);
+  void RunTasks(int worker);
+
+  std::atomic<bool> claimed_ = false;  // A caller owns the helpers.
+  std::atomic<uint32_t> loops_ = 0;    // Changes when there is a new loop, or at shutdown.
+  std::atomic<bool> open_ = false;     // Helpers may join the current loop.
+  std::atomic<uint32_t> inside_ = 0;   // Helpers that may be reading the current loop.
+  std::atomic<bool> stopping_ = false;
+  std::atomic<size_t> next_task_ = 0;
+  size_t tasks_ = 0;
+  const Body* body_ = nullptr;
+  std::vector<std::thread> helpers_;
+};
+
+}  // namespace beliefnet
+
+#endif  // BELIEFNET_CORE_BASE_THREAD_POOL_H_

@@ -1,0 +1,77 @@
+#ifndef BELIEFNET_SERVER_MODEL_MODEL_STATE_H_
+#define BELIEFNET_SERVER_MODEL_MODEL_STATE_H_
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "beliefnet/v1/model_service.pb.h"
+#include "beliefnet/v1/training_service.pb.h"
+#include "core/base/work_context.h"
+#include "core/learner.h"
+#include "server/model/limits.h"
+#include "server/model/snapshot.h"
+
+namespace beliefnet::server {
+
+// Statistics that one ComputeStatistics call is adding up, and the state they belong to.
+struct StatisticsSum {
+  uint64_t state_id = 0;
+  std::unique_ptr<Statistics> statistics;
+
+  uint64_t rows() const { return statistics == nullptr ? 0 : statistics->rows(); }
+};
+
+// Everything about one model, as a deterministic state machine with no threads, files or clocks.
+// The same commands from the same state give the same bytes from Save(), so a checkpoint and the
+// commands that followed it rebuild the model exactly. A command that fails changes nothing, one
+// that changes anything raises version(), and none can be cancelled. Model names in requests are
+// ignored. Thread-compatible.
+class ModelState {
+ public:
+  static absl::StatusOr<std::unique_ptr<ModelState>> Create(const v1::CreateModelRequest& request,
+                                                            const ModelLimits& limits,
+                                                            ThreadPool* pool);
+  // Reads untrusted bytes written by Save(). They include the limits then in force, under which
+  // logged commands must be replayed.
+  static absl::StatusOr<std::unique_ptr<ModelState>> Load(std::string_view bytes, ThreadPool* pool);
+  std::string Save() const;
+
+  // Commands.
+  absl::StatusOr<v1::TrainResponse> Train(const v1::TrainRequest& request);
+  absl::StatusOr<v1::UpdateResponse> Update(const v1::UpdateRequest& request);
+  // `request.statistics().data()` holds the whole set.
+  absl::StatusOr<v1::ApplyStatisticsResponse> ApplyStatistics(
+      const v1::ApplyStatisticsRequest& request);
+  absl::Status Change(const v1::UpdateModelRequest& request);
+  absl::Status EditGraph(const v1::EditGraphRequest& request);
+
+  // These two are not commands: a checkpoint must follow before the next command is logged.
+  void set_limits(const ModelLimits& limits);
+  // For a roll back or a replacement, so that a name's version never falls.
+  void set_version(uint64_t version);
+
+  // The E-step alone. Each fails with ABORTED if `sum` or `bytes` belongs to another state.
+  absl::Status AddRows(const v1::Rows& rows, uint64_t first_row, StatisticsSum& sum) const;
+  absl::Status AddStatistics(std::string_view bytes, StatisticsSum& sum) const;
+  absl::StatusOr<std::string> EncodeStatistics(StatisticsSum& sum) const;
+
+  uint64_t version() const;
+  const ModelLimits& limits() const;
+  const v1::Settings& settings() const;
+  bool warming_up() const;
+  // Equal to SpecFingerprint of the spec that created the model.
+  uint64_t spec_fingerprint() const;
+  static uint64_t SpecFingerprint(const v1::ModelSpec& spec);
+  // Every field but `name`, `error` and `pinned_version`. Its cost does not grow with the model.
+  v1::Model Describe() const;
+  v1::GetOffsetsResponse Offsets() const;
+  // Costs a copy of the parameters.
+  std::shared_ptr<const Snapshot> TakeSnapshot() const;
+};
+
+}  // namespace beliefnet::server
+
+#endif  // BELIEFNET_SERVER_MODEL_MODEL_STATE_H_

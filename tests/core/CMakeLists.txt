@@ -1,0 +1,3 @@
+add_subdirectory(kernels)
+add_subdirectory(noisy_or)
+add_subdirectory(sbn)
