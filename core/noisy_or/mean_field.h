@@ -1,0 +1,39 @@
+#ifndef BELIEFNET_CORE_NOISY_OR_MEAN_FIELD_H_
+#define BELIEFNET_CORE_NOISY_OR_MEAN_FIELD_H_
+
+#include <memory>
+#include <vector>
+
+#include "core/data/row_batch.h"
+#include "core/noisy_or/graph.h"
+
+namespace beliefnet::noisy_or {
+
+// Independent probabilities q of the causes that approximate one row's posterior.
+struct MeanFieldResult {
+  // Ascending. A cause that is left out has q = 0; one that the row observes has 0 or 1.
+  std::vector<CauseId> causes;
+  std::vector<float> probabilities;
+  // A lower bound on log P(evidence). It is finite, because weights of 0 and infinity are first
+  // moved just inside that range.
+  double elbo = 0;
+};
+
+// Variational inference on one graph. Building it costs a pass over the graph; a row then costs
+// what its present nodes and their ancestors do. Thread-safe.
+class MeanField {
+ public:
+  explicit MeanField(const Graph& graph);
+  ~MeanField();
+
+  // Takes evidence of every kind. `rounds` of 0 asks for the default.
+  MeanFieldResult Infer(const Row& row, int rounds = 0) const;
+
+ private:
+  struct State;
+  std::unique_ptr<const State> state_;
+};
+
+}  // namespace beliefnet::noisy_or
+
+#endif  // BELIEFNET_CORE_NOISY_OR_MEAN_FIELD_H_
