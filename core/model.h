@@ -41,6 +41,9 @@ class Model {
   virtual absl::StatusOr<RowBatch> Sample(const SampleOptions& options,
                                           const WorkContext& work) const = 0;
 
+  // CauseSummary::layer of one cause. Cheap.
+  virtual int Layer(CauseId cause) const = 0;
+
   // CauseSummary::prior of every cause. Cheap after the first call.
   virtual std::span<const float> Priors() const = 0;
 
