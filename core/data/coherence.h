@@ -1,0 +1,50 @@
+#ifndef BELIEFNET_CORE_DATA_COHERENCE_H_
+#define BELIEFNET_CORE_DATA_COHERENCE_H_
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "core/data/row_batch.h"
+
+namespace beliefnet {
+
+// Topic coherence over a stream of rows: the mean over topics of the mean over pairs of a topic's
+// features of NPMI(a, b) = log(p(a, b) / (p(a) p(b))) / -log p(a, b), where p is a share of rows.
+// A pair that never meets counts -1, the limit, or 0 if one of the two never occurs.
+class Coherence {
+ public:
+  static constexpr size_t kTopFeatures = 10;
+
+  // Uses the first kTopFeatures of `features`, and ignores a topic with fewer than two.
+  void AddTopic(std::span<const FeatureId> features);
+  void AddRows(RowSpan rows);
+
+  // Unset without topics or rows.
+  std::optional<double> Mean() const;
+
+ private:
+  struct Topic {
+    size_t size = 0;
+    // together[a][b], for b <= a, counts the rows with the features of rank a and b.
+    std::array<std::array<uint64_t, kTopFeatures>, kTopFeatures> together{};
+    uint32_t ranks_in_row = 0;  // A bit for each rank that the current row has.
+  };
+  struct Place {
+    uint32_t topic;
+    uint32_t rank;
+  };
+
+  double Npmi(const Topic& topic, size_t a, size_t b) const;
+
+  std::vector<Topic> topics_;
+  absl::flat_hash_map<FeatureId, std::vector<Place>> places_;
+  uint64_t rows_ = 0;
+};
+
+}  // namespace beliefnet
+
+#endif  // BELIEFNET_CORE_DATA_COHERENCE_H_
