@@ -62,7 +62,8 @@ class Learner {
 
   virtual size_t num_features() const = 0;
   virtual size_t num_causes() const = 0;
-  // Roughly the memory held.
+  virtual size_t num_edges() const = 0;
+  // Roughly the memory held. Like the sizes above, it is read after every batch, so it is cheap.
   virtual uint64_t bytes() const = 0;
 
   // The number of rows that makes a good next step. Larger batches are cut to about this size; a
