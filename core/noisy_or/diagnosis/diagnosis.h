@@ -40,8 +40,8 @@ class Diagnosis {
   std::span<const float> Priors() const;
 
  private:
-  class Engine;
-  std::unique_ptr<const Engine> engine_;
+  struct Shared;
+  std::unique_ptr<const Shared> shared_;
 };
 
 }  // namespace beliefnet::noisy_or

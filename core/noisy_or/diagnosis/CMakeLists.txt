@@ -1,0 +1,18 @@
+beliefnet_library(beliefnet_noisy_or_diagnosis
+  SOURCES
+    annealing.cc
+    background.cc
+    chains.cc
+    diagnosis.cc
+    draws.cc
+    exact.cc
+    explanation.cc
+    jumps.cc
+    plan.cc
+    prediction.cc
+    problem.cc
+    reduction.cc
+    row_solver.cc
+    sampler.cc
+    simulation.cc
+  DEPS beliefnet_noisy_or_graph hwy::hwy)

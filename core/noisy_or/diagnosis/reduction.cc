@@ -1,0 +1,162 @@
+#include "core/noisy_or/diagnosis/reduction.h"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/strings/str_cat.h"
+#include "core/base/status_macros.h"
+
+namespace beliefnet::noisy_or {
+namespace {
+
+class Reducer {
+ public:
+  Reducer(const Graph& graph, const Background& background, const Row& row)
+      : graph_(graph), background_(background), row_(row), surprise_(background.total_surprise()) {}
+
+  absl::StatusOr<Problem> Run(std::span<const CauseId> extra_causes) && {
+    Gather(extra_causes);
+    RETURN_IF_ERROR(CheckUntouched());
+    for (auto node = order_.rbegin(); node != order_.rend(); ++node) RETURN_IF_ERROR(Absorb(*node));
+    for (const uint32_t node : order_) RETURN_IF_ERROR(Emit(node));
+    std::ranges::sort(problem_.members, {}, &Problem::Member::cause);
+    problem_.log_scale = -surprise_.value();
+    problem_.IndexChildren();
+    return std::move(problem_);
+  }
+
+ private:
+  struct Entry {
+    State state = State::kUnobserved;
+    WeightSum cost;
+    std::optional<uint32_t> node;  // In the problem.
+  };
+
+  // Fills `entries_` and `order_` with the listed nodes and their ancestors, parents first.
+  void Gather(std::span<const CauseId> extra_causes) {
+    entries_.reserve(extra_causes.size() + 4 * row_.features.size());
+    for (const FeatureId feature : row_.features) {
+      Include(graph_.FeatureNode(feature)).state = State::kPresent;
+    }
+    for (const Evidence& evidence : row_.evidence) {
+      Include(graph_.Index(evidence.node)).state = evidence.state;
+    }
+    for (const CauseId cause : extra_causes) Include(cause);
+    for (size_t next = 0; next < order_.size(); ++next) {
+      for (const Graph::Link& parent : graph_.parents(order_[next])) Include(parent.node);
+    }
+    std::ranges::sort(order_, {}, [&](uint32_t node) {
+      return std::pair(graph_.IsCause(node) ? -graph_.layer(node) : 0, node);
+    });
+  }
+
+  Entry& Include(uint32_t node) {
+    const auto [entry, added] = entries_.try_emplace(node);
+    if (added) {
+      order_.push_back(node);
+      if (graph_.IsCause(node)) entry->second.cost = background_.cost(node);
+    }
+    return entry->second;
+  }
+
+  absl::Status CheckUntouched() const {
+    for (const uint32_t node : background_.contradicted()) {
+      if (!entries_.contains(node)) return AlwaysOn(node);
+    }
+    return absl::OkStatus();
+  }
+
+  // Replaces what the background assumes about `node` by what is known. Its children are done.
+  absl::Status Absorb(uint32_t node) {
+    Entry& entry = entries_.at(node);
+    if (entry.cost.value() == kInfinity) {
+      if (entry.state == State::kPresent) {
+        return Impossible(node, "is present and always turns on something that is absent");
+      }
+      entry.state = State::kAbsent;
+    }
+    const bool absent = entry.state == State::kAbsent;
+    if (absent && graph_.leak(node) == kInfinity) return AlwaysOn(node);
+
+    surprise_.Remove(background_.surprise(node));
+    if (absent) surprise_.Add(graph_.leak(node));
+    if (!absent && row_.unlisted != State::kAbsent) return absl::OkStatus();
+    const std::span<const Graph::Link> parents = graph_.parents(node);
+    for (size_t i = 0; i < parents.size(); ++i) {
+      WeightSum& cost = entries_.at(parents[i].node).cost;
+      if (row_.unlisted == State::kAbsent) {
+        cost.Remove(graph_.IsCause(node) ? background_.tolls(node)[i] : parents[i].weight);
+      }
+      if (absent) cost.Add(parents[i].weight);
+    }
+    return absl::OkStatus();
+  }
+
+  // Adds `node` to the problem unless it is certainly off or irrelevant. Its parents are done.
+  absl::Status Emit(uint32_t node) {
+    Entry& entry = entries_.at(node);
+    const bool present = entry.state == State::kPresent;
+    if (present || (entry.state == State::kUnobserved && graph_.IsCause(node))) {
+      AddEdgesInto(node);
+      if (graph_.leak(node) > 0 || problem_.edges.size() > problem_.in_starts.back()) {
+        entry.node = problem_.size();
+        if (present) surprise_.Add(entry.cost.value());
+        AddNode({node, graph_.leak(node), present ? 0 : entry.cost.value(), present});
+      } else if (present) {
+        return Impossible(node, "is present, but its leak is 0 and no parent can turn it on");
+      }
+    }
+    if (graph_.IsCause(node)) problem_.members.push_back({node, entry.node});
+    return absl::OkStatus();
+  }
+
+  void AddEdgesInto(uint32_t node) {
+    sources_.clear();
+    for (const Graph::Link& parent : graph_.parents(node)) {
+      const Entry& entry = entries_.at(parent.node);
+      if (!entry.node || parent.weight == 0) continue;
+      const bool stand_in = entry.state == State::kPresent;
+      sources_.push_back({stand_in ? problem_.size() : *entry.node, parent.weight});
+      if (stand_in) AddNode({.graph_node = parent.node, .leak = kInfinity});
+    }
+    for (const NodeWeight& source : sources_) {
+      problem_.edges.push_back({source.node, problem_.size(), source.weight});
+    }
+  }
+
+  void AddNode(const Problem::Node& node) {
+    problem_.nodes.push_back(node);
+    problem_.in_starts.push_back(problem_.edges.size());
+  }
+
+  absl::Status AlwaysOn(uint32_t node) const {
+    return Impossible(node,
+                      "has a leak of 1, but it or something that it always turns on is absent");
+  }
+
+  absl::Status Impossible(uint32_t node, const char* why) const {
+    return absl::InvalidArgumentError(
+        absl::StrCat("the evidence is impossible: ", graph_.IsCause(node) ? "cause " : "feature ",
+                     graph_.Id(node).index, " ", why));
+  }
+
+  const Graph& graph_;
+  const Background& background_;
+  const Row& row_;
+  absl::flat_hash_map<uint32_t, Entry> entries_;
+  std::vector<uint32_t> order_;
+  std::vector<NodeWeight> sources_;
+  WeightSum surprise_;
+  Problem problem_;
+};
+
+}  // namespace
+
+absl::StatusOr<Problem> Reduce(const Graph& graph, const Background& background, const Row& row,
+                               std::span<const CauseId> extra_causes) {
+  return Reducer(graph, background, row).Run(extra_causes);
+}
+
+}  // namespace beliefnet::noisy_or
