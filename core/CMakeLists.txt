@@ -17,6 +17,7 @@ beliefnet_library(beliefnet_core
   SOURCES
     base/byte_codec.cc
     base/thread_pool.cc
+    cycle.cc
     data/row_batch.cc
   DEPS
     absl::flat_hash_map absl::flat_hash_set absl::function_ref absl::status absl::statusor

@@ -1,0 +1,19 @@
+beliefnet_library(beliefnet_server_model
+  SOURCES
+    errors.cc
+    evaluation.cc
+    families.cc
+    graph_resolver.cc
+    infer.cc
+    learning_curve.cc
+    lexicon.cc
+    model_state.cc
+    model_state_creation.cc
+    model_state_warm_up.cc
+    queries.cc
+    query_support.cc
+    row_parser.cc
+    source_offsets.cc
+    spec.cc
+    training_loop.cc
+  DEPS beliefnet_proto beliefnet_text)

@@ -1,0 +1,12 @@
+#include "server/model/families.h"
+
+namespace beliefnet::server {
+
+absl::StatusOr<std::unique_ptr<Family>> MakeFamily(const v1::ModelSpec& spec) {
+  if (spec.has_sbn()) return MakeSbnFamily(spec.sbn());
+  return MakeNoisyOrFamily(spec.noisy_or());
+}
+
+bool ValuesAreProbabilities(const v1::ModelSpec& spec) { return !spec.has_sbn(); }
+
+}  // namespace beliefnet::server

@@ -1,0 +1,272 @@
+#include "server/model/row_parser.h"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "core/base/status_macros.h"
+#include "server/model/errors.h"
+
+namespace beliefnet::server {
+namespace {
+
+constexpr float kMaxCount = 1e9f;
+constexpr size_t kTextRowsPerTask = 32;
+
+absl::Status CheckShape(const v1::SparseRows& sparse) {
+  const auto& starts = sparse.row_starts();
+  const auto entries = static_cast<uint32_t>(sparse.feature_ids_size());
+  const bool spans_entries =
+      starts.empty() ? entries == 0 : starts[0] == 0 && starts[starts.size() - 1] == entries;
+  if (!spans_entries || !std::is_sorted(starts.begin(), starts.end())) {
+    return Invalid("rows.sparse.row_starts must start at 0, never fall, and end at ", entries,
+                   ", the number of feature_ids");
+  }
+  if (!sparse.counts().empty() && sparse.counts_size() != sparse.feature_ids_size()) {
+    return Invalid("rows.sparse has ", sparse.counts_size(), " counts for ", entries,
+                   " feature_ids");
+  }
+  return absl::OkStatus();
+}
+
+int FormSize(const v1::Rows& rows) {
+  if (rows.has_sparse()) return std::max(rows.sparse().row_starts_size() - 1, 0);
+  if (rows.has_tokens()) return rows.tokens().rows_size();
+  if (rows.has_text()) return rows.text().rows_size();
+  return rows.evidence_size();
+}
+
+absl::Status CheckCounts(std::span<const float> counts) {
+  const auto bad = std::ranges::find_if_not(
+      counts, [](float count) { return count >= 0 && count <= kMaxCount; });
+  if (bad == counts.end()) return absl::OkStatus();
+  return Invalid("count ", *bad, " is not a finite number from 0 to 1e9");
+}
+
+}  // namespace
+
+absl::StatusOr<size_t> CountRows(const v1::Rows& rows, const ModelLimits& limits) {
+  const int size = FormSize(rows);
+  RETURN_IF_ERROR(CheckLimit(size, limits.batch_rows, "rows in the batch"));
+  RETURN_IF_ERROR(CheckShape(rows.sparse()));
+  if (!rows.ids().empty() && rows.ids_size() != size) {
+    return Invalid("rows.ids has ", rows.ids_size(), " entries for ", size, " rows");
+  }
+  if (!rows.evidence().empty() && rows.evidence_size() != size) {
+    return Invalid("rows.evidence has ", rows.evidence_size(), " entries for ", size, " rows");
+  }
+  if (!v1::Unlisted_IsValid(rows.unlisted())) {
+    return Invalid("rows.unlisted has the unknown value ", rows.unlisted());
+  }
+  return size;
+}
+
+const std::string& RowId(const v1::Rows& rows, size_t index) {
+  static const std::string none;
+  return rows.ids().empty() ? none : rows.ids(static_cast<int>(index));
+}
+
+// Builds one row at a time in buffers that it reuses.
+class RowParser::RowBuilder {
+ public:
+  RowBuilder(const RowParser& parser, const Vocabulary& features, const Vocabulary& causes,
+             ParsedRows& parsed)
+      : parser_(parser),
+        rows_(parser.rows_),
+        features_(features),
+        causes_(causes),
+        parsed_(parsed),
+        unlisted_(rows_.unlisted() == v1::UNLISTED_UNOBSERVED ? State::kUnobserved
+                                                              : State::kAbsent) {}
+
+  // Appends the row to `parsed_.batch`, or fails and leaves the batch as it was.
+  absl::Status Add(int index) {
+    ids_.clear();
+    counts_.clear();
+    evidence_.clear();
+    if (rows_.has_sparse()) RETURN_IF_ERROR(ReadSparse(index));
+    if (rows_.has_tokens()) RETURN_IF_ERROR(ReadTokens(rows_.tokens().rows(index)));
+    if (rows_.has_text()) RETURN_IF_ERROR(ReadText(index));
+    if (!rows_.evidence().empty()) RETURN_IF_ERROR(ReadEvidence(rows_.evidence(index)));
+    if (!evidence_.empty() || unlisted_ == State::kUnobserved) RETURN_IF_ERROR(MergeEvidence());
+    parsed_.batch.Add({ids_, counts_, evidence_, unlisted_});
+    return absl::OkStatus();
+  }
+
+ private:
+  absl::Status CheckEntries(size_t entries) const {
+    return CheckLimit(entries, parser_.limits_.row_entries, "entries in the row");
+  }
+
+  absl::Status ReadSparse(int index) {
+    const v1::SparseRows& sparse = rows_.sparse();
+    const uint32_t begin = sparse.row_starts(index);
+    const uint32_t end = sparse.row_starts(index + 1);
+    RETURN_IF_ERROR(CheckEntries(end - begin));
+    ids_.assign(sparse.feature_ids().data() + begin, sparse.feature_ids().data() + end);
+    if (!ids_.empty() && std::ranges::max(ids_) >= features_.size()) {
+      return Invalid("feature id ", std::ranges::max(ids_), " is out of range: the model has ",
+                     features_.size(), " features, counted from 0");
+    }
+    if (sparse.counts().empty()) return absl::OkStatus();
+    counts_.assign(sparse.counts().data() + begin, sparse.counts().data() + end);
+    return CheckCounts(counts_);
+  }
+
+  absl::Status ReadTokens(const v1::TokenRow& row) {
+    RETURN_IF_ERROR(CheckEntries(row.tokens_size()));
+    if (!row.counts().empty() && row.counts_size() != row.tokens_size()) {
+      return Invalid(row.counts_size(), " counts for ", row.tokens_size(), " tokens");
+    }
+    RETURN_IF_ERROR(CheckCounts({row.counts().data(), static_cast<size_t>(row.counts_size())}));
+    for (int i = 0; i < row.tokens_size(); ++i) {
+      const float count = row.counts().empty() ? 1 : row.counts(i);
+      if (!AddToken(row.tokens(i), count)) RETURN_IF_ERROR(CheckName(row.tokens(i), "a token"));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status ReadText(int index) {
+    RETURN_IF_ERROR(CheckLimit(rows_.text().rows(index).size(), parser_.limits_.row_text_bytes,
+                               "bytes of text in the row"));
+    for (absl::string_view rest = parser_.split_text_[index - parser_.first_]; !rest.empty();) {
+      const size_t length = static_cast<unsigned char>(rest.front());
+      AddToken(rest.substr(1, length), 1);
+      rest.remove_prefix(1 + length);
+    }
+    return absl::OkStatus();
+  }
+
+  // Returns whether the vocabulary has the token.
+  bool AddToken(absl::string_view token, float count) {
+    const std::optional<FeatureId> id = features_.Find(token);
+    if (id) {
+      ids_.push_back(*id);
+      counts_.push_back(count);
+    } else if (count > 0) {
+      parsed_.unknown.push_back({static_cast<uint32_t>(parsed_.batch.size()), token});
+    }
+    return id.has_value();
+  }
+
+  absl::Status ReadEvidence(const v1::Evidence& evidence) {
+    RETURN_IF_ERROR(CheckEntries(ids_.size() + evidence.present_size() + evidence.absent_size() +
+                                 evidence.unobserved_size()));
+    for (const auto& name : evidence.present()) RETURN_IF_ERROR(AddNode(name, State::kPresent));
+    for (const auto& name : evidence.absent()) RETURN_IF_ERROR(AddNode(name, State::kAbsent));
+    for (const auto& name : evidence.unobserved()) {
+      RETURN_IF_ERROR(AddNode(name, State::kUnobserved));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status AddNode(const std::string& name, State state) {
+    if (const std::optional<CauseId> cause = causes_.Find(name)) {
+      evidence_.push_back({NodeId::Cause(*cause), state});
+    } else if (const std::optional<FeatureId> feature = features_.Find(name)) {
+      evidence_.push_back({NodeId::Feature(*feature), state});
+    } else {
+      // The search reads every name, so only the first bad row of a batch gets one.
+      const bool search = parsed_.rejected.empty();
+      return Invalid("the model has no node ", Quote(name),
+                     search ? DidYouMean(name, {&features_, &causes_}) : "");
+    }
+    return absl::OkStatus();
+  }
+
+  // Refuses a node with two states, and moves present features from the evidence to the ids. A
+  // count of zero is evidence of absence unless anything else speaks of the feature.
+  absl::Status MergeEvidence() {
+    counts_.resize(ids_.size(), 1);
+    const std::vector<FeatureId> present = Listed(/*present=*/true);
+    std::ranges::sort(evidence_);
+    evidence_.erase(std::unique(evidence_.begin(), evidence_.end()), evidence_.end());
+    const std::vector<Evidence> stated = std::exchange(evidence_, {});
+    for (const FeatureId feature : Listed(/*present=*/false)) {
+      if (!std::ranges::binary_search(present, feature) &&
+          !std::ranges::binary_search(stated, NodeId::Feature(feature), {}, &Evidence::node)) {
+        evidence_.push_back({NodeId::Feature(feature), State::kAbsent});
+      }
+    }
+    for (size_t i = 0; i < stated.size(); ++i) {
+      const auto [node, state] = stated[i];
+      const bool listed = !node.hidden() && std::ranges::binary_search(present, node.index);
+      if ((i > 0 && stated[i - 1].node == node) || (listed && state != State::kPresent)) {
+        return Invalid("node ", Quote((node.hidden() ? causes_ : features_).Name(node.index)),
+                       " is given two states");
+      }
+      if (node.hidden() || state != State::kPresent) {
+        evidence_.push_back(stated[i]);
+      } else if (!listed) {
+        ids_.push_back(node.index);
+        counts_.push_back(1);
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  // The ids whose count is above zero, or else those whose count is zero, ascending.
+  std::vector<FeatureId> Listed(bool present) const {
+    std::vector<FeatureId> listed;
+    for (size_t i = 0; i < ids_.size(); ++i) {
+      if ((counts_[i] > 0) == present) listed.push_back(ids_[i]);
+    }
+    std::ranges::sort(listed);
+    return listed;
+  }
+
+  const RowParser& parser_;
+  const v1::Rows& rows_;
+  const Vocabulary& features_;
+  const Vocabulary& causes_;
+  ParsedRows& parsed_;
+  const State unlisted_;
+  std::vector<FeatureId> ids_;
+  std::vector<float> counts_;
+  std::vector<Evidence> evidence_;
+};
+
+RowParser::RowParser(const v1::Rows& rows, size_t first, size_t last, const Tokenizer& tokenizer,
+                     const ModelLimits& limits, const WorkContext& work)
+    : rows_(rows), first_(first), last_(last), limits_(limits) {
+  if (!rows.has_text()) return;
+  static_assert(Tokenizer::kMaxTokenBytes <= UINT8_MAX);
+  split_text_.resize(last - first);
+  const size_t tasks = (split_text_.size() + kTextRowsPerTask - 1) / kTextRowsPerTask;
+  work.ParallelFor(tasks, [&](size_t task, int) {
+    const size_t end = std::min((task + 1) * kTextRowsPerTask, split_text_.size());
+    for (size_t i = task * kTextRowsPerTask; i < end; ++i) {
+      const std::string& text = rows.text().rows(static_cast<int>(first + i));
+      if (text.size() > limits.row_text_bytes) continue;  // Resolve rejects the row.
+      std::string& split = split_text_[i];
+      split.reserve(text.size() + 1);
+      tokenizer.Split(text, [&](absl::string_view token) {
+        split.push_back(static_cast<char>(token.size()));
+        split.append(token.data(), token.size());
+      });
+    }
+  });
+}
+
+ParsedRows RowParser::Resolve(const Vocabulary& features, const Vocabulary& causes) const {
+  ParsedRows parsed;
+  parsed.origins.reserve(last_ - first_);
+  RowBuilder builder(*this, features, causes, parsed);
+  for (auto index = static_cast<uint32_t>(first_); index < last_; ++index) {
+    const size_t unknown_before = parsed.unknown.size();
+    const absl::Status status = builder.Add(static_cast<int>(index));
+    if (status.ok()) {
+      const auto unknown = static_cast<uint32_t>(parsed.unknown.size() - unknown_before);
+      parsed.origins.push_back({index, unknown});
+      continue;
+    }
+    parsed.unknown.resize(unknown_before);
+    const std::string& id = RowId(rows_, index);
+    const std::string row = id.empty() ? absl::StrCat(index) : Quote(id);
+    parsed.rejected.push_back(
+        {index, absl::Status(status.code(), absl::StrCat("row ", row, ": ", status.message()))});
+  }
+  return parsed;
+}
+
+}  // namespace beliefnet::server
