@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "absl/strings/string_view.h"
+
 namespace beliefnet::formats {
 
 // `text` as one CSV cell, quoted if it must be. Text that a spreadsheet would run as a formula gets
@@ -11,7 +13,7 @@ namespace beliefnet::formats {
 std::string CsvTextCell(std::string_view text);
 
 // Takes that apostrophe off the content of a cell, which gives back the text exactly.
-std::string_view WithoutFormulaGuard(std::string_view cell);
+absl::string_view WithoutFormulaGuard(absl::string_view cell);
 
 // The shortest decimal that reads back as `value`.
 std::string CsvNumberCell(double value);

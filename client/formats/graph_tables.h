@@ -21,9 +21,11 @@ struct GraphTables {
 };
 
 // Reads nodes.csv and edges.csv; either path may be empty. Columns are found by name, in any order
-// and letter case. Cycles and unknown names are left for the server to find.
+// and letter case. A table with the value columns of both families gives those of `preferred`.
+// Cycles, repeats and unknown names are left for the server to find.
 absl::StatusOr<GraphTables> ReadGraphTables(const std::string& nodes_path,
-                                            const std::string& edges_path);
+                                            const std::string& edges_path,
+                                            Family preferred = Family::kNoisyOr);
 
 // Writes the two tables at full precision: the headers once, then each part of the graph. `locked`
 // adds that column, which only a graph with a locked value needs.

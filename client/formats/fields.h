@@ -1,0 +1,37 @@
+#ifndef BELIEFNET_CLIENT_FORMATS_FIELDS_H_
+#define BELIEFNET_CLIENT_FORMATS_FIELDS_H_
+
+#include <cstdint>
+#include <optional>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+
+namespace beliefnet::formats {
+
+inline bool IsBlank(char c) { return c == ' ' || c == '\t'; }
+
+// `text` without the white space at its ends, no-break spaces included.
+absl::string_view Trimmed(absl::string_view text);
+
+// Takes the next run of characters other than spaces and tabs off `rest`. Empty at the end.
+absl::string_view TakeWord(absl::string_view& rest);
+
+// These read all of `text`, whatever the locale, or give nothing.
+std::optional<uint64_t> ParseWhole(absl::string_view text);
+// Infinity and NaN are not numbers.
+std::optional<double> ParseNumber(absl::string_view text);
+// Also reads "0,5". "1,234" is not a number, because it could be either of two.
+std::optional<double> ParseNumberWithDecimalComma(absl::string_view text);
+// true or yes, false or no, in any letter case.
+std::optional<bool> ParseTruth(absl::string_view text);
+
+// `value` as a count, which is not negative and fits a float. `text` is how the input wrote it.
+absl::StatusOr<float> CheckCount(std::optional<double> value, absl::string_view text);
+inline absl::StatusOr<float> ParseCount(absl::string_view text) {
+  return CheckCount(ParseNumber(text), text);
+}
+
+}  // namespace beliefnet::formats
+
+#endif  // BELIEFNET_CLIENT_FORMATS_FIELDS_H_

@@ -1,0 +1,241 @@
+#include "client/formats/graph_tables.h"
+
+#include <utility>
+#include <vector>
+
+#include "absl/strings/match.h"
+#include "absl/strings/strip.h"
+#include "client/formats/csv_cell.h"
+#include "client/formats/csv_splitter.h"
+#include "client/formats/errors.h"
+#include "client/formats/fields.h"
+#include "client/formats/line_reader.h"
+#include "client/formats/status_macros.h"
+#include "client/formats/table_header.h"
+#include "client/formats/table_sample.h"
+
+namespace beliefnet::formats {
+namespace {
+
+struct Schema {
+  // The columns that every such table has.
+  std::vector<const char*> keys;
+  const char* noisy_or_value;
+  const char* sbn_value;
+
+  const char* value(Family family) const {
+    return family == Family::kNoisyOr ? noisy_or_value : sbn_value;
+  }
+};
+
+Schema NodeSchema() { return {{"name"}, "leak", "bias"}; }
+Schema EdgeSchema() { return {{"parent", "child"}, "probability", "weight"}; }
+
+// Gives the rows of nodes.csv or edges.csv by column name. Lines are pushed in.
+class Table {
+ public:
+  Table(Schema schema, Family preferred) : schema_(std::move(schema)), preferred_(preferred) {}
+
+  // Returns true if `line` ends a row, which the accessors then describe.
+  absl::StatusOr<bool> Add(const Line& line) {
+    if (!splitter_) {
+      RETURN_IF_ERROR(LookForHeader(line));
+      return false;
+    }
+    ASSIGN_OR_RETURN(const bool complete, splitter_->Add(line));
+    if (!complete || splitter_->extent() == 0) return false;
+    if (splitter_->extent() > width_) {
+      return Malformed("the row has ", splitter_->extent(), " cells and the header has ", width_,
+                       "; quote a name that holds the separator, and write 0.5, not 0,5");
+    }
+    return true;
+  }
+
+  absl::Status Finish() const { return splitter_ ? splitter_->Finish() : NoHeader(); }
+  std::optional<Family> family() const { return family_; }
+
+  absl::StatusOr<std::string> Key(size_t index) const {
+    const absl::string_view name = WithoutFormulaGuard(Cell(key_columns_[index]));
+    if (name.empty()) return Malformed("the ", schema_.keys[index], " is empty");
+    return std::string(name);
+  }
+
+  absl::StatusOr<v1::Role> Role() const {
+    const absl::string_view role = Trimmed(Cell(role_column_));
+    if (role.empty()) return v1::ROLE_UNSPECIFIED;
+    if (absl::EqualsIgnoreCase(role, "observed")) return v1::ROLE_OBSERVED;
+    if (absl::EqualsIgnoreCase(role, "hidden")) return v1::ROLE_HIDDEN;
+    return Malformed("the role is ", Quoted(role), ", not observed or hidden");
+  }
+
+  // Fills the fields that a Node and an Edge share.
+  template <typename Message>
+  absl::Status SetValue(Message& message) const {
+    if (const absl::string_view cell = Trimmed(Cell(value_column_)); !cell.empty()) {
+      ASSIGN_OR_RETURN(const double value, ParseValue(cell));
+      message.set_value(value);
+    }
+    if (const absl::string_view cell = Trimmed(Cell(locked_column_)); !cell.empty()) {
+      const std::optional<double> locked = ParseCell(cell, {});
+      if (locked != 0 && locked != 1) {
+        return Malformed("locked is ", Quoted(cell), ", not true or false");
+      }
+      message.set_locked(locked == 1);
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  absl::string_view Cell(std::optional<size_t> column) const {
+    return column && *column < splitter_->cells().size() ? splitter_->cells()[*column] : "";
+  }
+
+  absl::Status NoHeader() const {
+    return Malformed("the table has no header that names the column",
+                     schema_.keys.size() == 1 ? " name" : "s parent and child");
+  }
+
+  // The header is known by its names, which also settles the separator and passes over a title.
+  absl::Status LookForHeader(const Line& line) {
+    for (const char separator : {',', ';', '\t', '|'}) {
+      CsvSplitter splitter({separator});
+      if (!splitter.Add(line).value_or(false)) continue;
+      const std::vector<std::string> header(splitter.cells().begin(), splitter.cells().end());
+      key_columns_.clear();
+      for (const char* const key : schema_.keys) {
+        if (const auto column = FindColumn(header, key)) key_columns_.push_back(*column);
+      }
+      if (key_columns_.size() < schema_.keys.size()) continue;
+      splitter_.emplace(Dialect{separator});
+      width_ = splitter.extent();
+      return FindOptionalColumns(header);
+    }
+    return line.number > 2 * kMaxTitleRecords ? NoHeader() : absl::OkStatus();
+  }
+
+  absl::Status FindOptionalColumns(const std::vector<std::string>& header) {
+    role_column_ = FindColumn(header, "role");
+    locked_column_ = FindColumn(header, "locked");
+    for (const Family family : {preferred_, Family::kNoisyOr, Family::kSbn}) {
+      value_column_ = FindColumn(header, schema_.value(family));
+      if (value_column_) {
+        family_ = family;
+        return absl::OkStatus();
+      }
+    }
+    // Other columns are the user's own, but to ignore one that is meant as the values would give a
+    // different model without a word.
+    for (const std::string& name : header) {
+      for (const absl::string_view start : {"proba", "probi", "leak", "prior ", "weig", "bias"}) {
+        if (absl::StartsWithIgnoreCase(name + " ", start) || absl::EqualsIgnoreCase(name, "prob") ||
+            absl::EqualsIgnoreCase(name, "p")) {
+          return Malformed("if the column ", Quoted(name), " holds the values, call it ",
+                           schema_.noisy_or_value, " (noisy-OR) or ", schema_.sbn_value,
+                           " (sigmoid belief network); if not, give it another name");
+        }
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<double> ParseValue(absl::string_view cell) const {
+    const bool is_chance = family_ == Family::kNoisyOr;
+    absl::string_view digits = cell;
+    const bool percent = is_chance && absl::ConsumeSuffix(&digits, "%");
+    const std::optional<double> number = ParseNumberWithDecimalComma(Trimmed(digits));
+    const char* const name = schema_.value(*family_);
+    if (!number) {
+      return Malformed("the ", name, " ", Quoted(cell),
+                       " is not a finite number written like 0.25");
+    }
+    const double value = percent ? *number / 100 : *number;
+    if (is_chance && (value < 0 || value > 1)) {
+      return Malformed("the ", name, " ", Quoted(cell), " is not between 0 and 1");
+    }
+    return value;
+  }
+
+  const Schema schema_;
+  const Family preferred_;
+  // Set once the header is found.
+  std::optional<CsvSplitter> splitter_;
+  size_t width_ = 0;
+  std::vector<size_t> key_columns_;
+  std::optional<size_t> role_column_;
+  std::optional<size_t> value_column_;
+  std::optional<size_t> locked_column_;
+  std::optional<Family> family_;
+};
+
+absl::Status AddNode(const Table& table, v1::Graph& graph) {
+  v1::Node& node = *graph.add_nodes();
+  ASSIGN_OR_RETURN(*node.mutable_name(), table.Key(0));
+  ASSIGN_OR_RETURN(const v1::Role role, table.Role());
+  node.set_role(role);
+  return table.SetValue(node);
+}
+
+absl::Status AddEdge(const Table& table, v1::Graph& graph) {
+  v1::Edge& edge = *graph.add_edges();
+  ASSIGN_OR_RETURN(*edge.mutable_parent(), table.Key(0));
+  ASSIGN_OR_RETURN(*edge.mutable_child(), table.Key(1));
+  return table.SetValue(edge);
+}
+
+absl::Status ReadTable(const std::string& path, const Schema& schema, Family preferred,
+                       absl::Status (*add_row)(const Table&, v1::Graph&), GraphTables& tables) {
+  if (path.empty()) return absl::OkStatus();
+  Table table(schema, tables.family.value_or(preferred));
+  RETURN_IF_ERROR(ForEachLine(path, [&](const Line& line) -> absl::Status {
+    ASSIGN_OR_RETURN(const bool has_row, table.Add(line));
+    return has_row ? add_row(table, tables.graph) : absl::OkStatus();
+  }));
+  RETURN_IF_ERROR(At(path, 0, table.Finish()));
+  if (!table.family()) return absl::OkStatus();
+  if (tables.family && tables.family != table.family()) {
+    return Malformed(path, ": the column ", schema.value(*table.family()),
+                     " and the nodes' column ", NodeSchema().value(*tables.family),
+                     " are for different kinds of model");
+  }
+  tables.family = table.family();
+  return absl::OkStatus();
+}
+
+template <typename Message>
+void WriteValue(const Message& message, bool locked, std::ostream& out) {
+  out << ',';
+  if (message.has_value()) out << CsvNumberCell(message.value());
+  if (locked) out << (message.locked() ? ",true" : ",false");
+  out << '\n';
+}
+
+}  // namespace
+
+absl::StatusOr<GraphTables> ReadGraphTables(const std::string& nodes_path,
+                                            const std::string& edges_path, Family preferred) {
+  GraphTables tables;
+  RETURN_IF_ERROR(ReadTable(nodes_path, NodeSchema(), preferred, AddNode, tables));
+  RETURN_IF_ERROR(ReadTable(edges_path, EdgeSchema(), preferred, AddEdge, tables));
+  return tables;
+}
+
+void WriteGraphHeaders(Family family, bool locked, std::ostream& nodes, std::ostream& edges) {
+  const char* const end = locked ? ",locked\n" : "\n";
+  nodes << "name,role," << NodeSchema().value(family) << end;
+  edges << "parent,child," << EdgeSchema().value(family) << end;
+}
+
+void WriteGraphPart(const v1::Graph& part, bool locked, std::ostream& nodes, std::ostream& edges) {
+  for (const v1::Node& node : part.nodes()) {
+    nodes << CsvTextCell(node.name()) << ',';
+    if (node.role() == v1::ROLE_OBSERVED) nodes << "observed";
+    if (node.role() == v1::ROLE_HIDDEN) nodes << "hidden";
+    WriteValue(node, locked, nodes);
+  }
+  for (const v1::Edge& edge : part.edges()) {
+    edges << CsvTextCell(edge.parent()) << ',' << CsvTextCell(edge.child());
+    WriteValue(edge, locked, edges);
+  }
+}
+
+}  // namespace beliefnet::formats

@@ -1,0 +1,175 @@
+#include "client/formats/json_parser.h"
+
+#include <simdjson.h>
+
+#include <algorithm>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_join.h"
+#include "client/formats/errors.h"
+#include "client/formats/fields.h"
+#include "client/formats/input_limits.h"
+#include "client/formats/status_macros.h"
+
+namespace beliefnet::formats {
+namespace {
+
+using simdjson::dom::array;
+using simdjson::dom::element;
+using simdjson::dom::object;
+
+absl::string_view View(std::string_view text) { return {text.data(), text.size()}; }
+
+// A string's content, or any other value as JSON writes it.
+std::string Spelling(element value) {
+  std::string_view text;
+  return value.get(text) == simdjson::SUCCESS ? std::string(text) : simdjson::minify(value);
+}
+
+// `name` is a key, in any letter case, or a JSON Pointer such as /ticket/body.
+std::optional<element> Find(object record, const std::string& name) {
+  element value;
+  if (record.at_key(name).get(value) == simdjson::SUCCESS ||
+      record.at_key_case_insensitive(name).get(value) == simdjson::SUCCESS ||
+      (absl::StartsWith(name, "/") && record.at_pointer(name).get(value) == simdjson::SUCCESS)) {
+    return value;
+  }
+  return std::nullopt;
+}
+
+class JsonLinesParser final : public RowParser {
+ public:
+  explicit JsonLinesParser(RowBuilder& builder)
+      : builder_(builder), fields_(builder.options().text_columns) {}
+
+  bool Allocate() { return parser_.allocate(4096, kMaxJsonDepth) == simdjson::SUCCESS; }
+
+  absl::Status ParseLine(const Line& line) override {
+    if (Trimmed(line.text).empty()) return absl::OkStatus();
+    row_has_content_ = false;
+    element value;
+    const simdjson::error_code error = parser_.parse(line.text.data(), line.text.size()).get(value);
+    if (error == simdjson::DEPTH_ERROR) {
+      return PastLimit("the JSON nests deeper than the limit of ", kMaxJsonDepth, " levels");
+    }
+    if (error != simdjson::SUCCESS) {
+      return Malformed("the line is not one whole JSON value, as JSON Lines needs (",
+                       simdjson::error_message(error), ")");
+    }
+    if (object record; value.get(record) == simdjson::SUCCESS) return AddRecord(record);
+    RETURN_IF_ERROR(AddContent(value));
+    return EndRow("");
+  }
+
+ private:
+  absl::Status AddRecord(object record) {
+    if (fields_.empty()) RETURN_IF_ERROR(ChooseField(record));
+    for (const std::string& field : fields_) {
+      const std::optional<element> value = Find(record, field);
+      if (!value) return Malformed("the object has no field ", Quoted(field), " (--text-column)");
+      RETURN_IF_ERROR(AddContent(*value));
+    }
+    const std::string& id_field = builder_.options().id_column;
+    const std::optional<element> id = Find(record, id_field.empty() ? "id" : id_field);
+    if (!id && !id_field.empty()) {
+      return Malformed("the object has no field ", Quoted(id_field), " (--id-column)");
+    }
+    return EndRow(id && !id->is_null() ? Spelling(*id) : "");
+  }
+
+  absl::Status ChooseField(object record) {
+    std::vector<std::string> candidates;
+    for (const auto [key, value] : record) {
+      if (absl::EqualsIgnoreCase(View(key), "id") || key == builder_.options().id_column) continue;
+      if (!value.is_number() && !value.is_bool()) candidates.emplace_back(key);
+    }
+    for (const char* const usual : {"tokens", "text"}) {
+      if (Find(record, usual)) candidates = {usual};
+    }
+    if (candidates.size() == 1) {
+      fields_ = candidates;
+      return absl::OkStatus();
+    }
+    if (candidates.empty()) return Malformed("the object has no field with text or tokens");
+    candidates.resize(std::min<size_t>(candidates.size(), 8));
+    for (std::string& name : candidates) name = Quoted(name);
+    return Malformed("give --text-column, once or more, to choose among the fields ",
+                     absl::StrJoin(candidates, ", "));
+  }
+
+  absl::Status AddContent(element value) {
+    if (value.is_null()) return absl::OkStatus();
+    if (std::string_view text; value.get(text) == simdjson::SUCCESS) {
+      RETURN_IF_ERROR(UseForm(/*tokens=*/false));
+      builder_.AddText(Trimmed(View(text)));
+      return absl::OkStatus();
+    }
+    if (array tokens; value.get(tokens) == simdjson::SUCCESS) return AddTokens(tokens);
+    if (object counts; value.get(counts) == simdjson::SUCCESS) return AddCounts(counts);
+    return Malformed(Quoted(Spelling(value)), " is not text, a list of tokens or a map of counts");
+  }
+
+  absl::Status AddTokens(array tokens) {
+    RETURN_IF_ERROR(UseForm(/*tokens=*/true));
+    for (const element token : tokens) {
+      if (token.is_object() && fields_.empty()) {
+        return Malformed("this is one array of objects; JSON Lines has one object a line");
+      }
+      if (!token.is_string() && !token.is_int64()) {
+        return Malformed(Quoted(Spelling(token)), " is not a token");
+      }
+      builder_.AddToken(Spelling(token), 1);
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status AddCounts(object counts) {
+    RETURN_IF_ERROR(UseForm(/*tokens=*/true));
+    for (const auto [token, value] : counts) {
+      double number = 0;
+      if (value.get(number) != simdjson::SUCCESS) {
+        return Malformed("the value of ", Quoted(View(token)), " is not a count; --text-column ",
+                         "reaches a nested field as /outer/inner");
+      }
+      ASSIGN_OR_RETURN(const float count, CheckCount(number, View(token)));
+      builder_.AddToken(View(token), count);
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status UseForm(bool tokens) {
+    if (row_has_content_ && tokens != builder_.has_tokens()) {
+      return Malformed("the fields of --text-column mix text and tokens");
+    }
+    row_has_content_ = true;
+    return tokens ? builder_.UseTokens() : builder_.UseText();
+  }
+
+  absl::Status EndRow(const std::string& id) {
+    if (!row_has_content_) {  // Null is an empty row of the form that is likeliest.
+      const bool tokens = builder_.has_tokens() || (!fields_.empty() && fields_[0] == "tokens");
+      RETURN_IF_ERROR(UseForm(tokens));
+    }
+    builder_.EndRow(id);
+    return absl::OkStatus();
+  }
+
+  RowBuilder& builder_;
+  std::vector<std::string> fields_;
+  simdjson::dom::parser parser_;
+  bool row_has_content_ = false;
+};
+
+}  // namespace
+
+ParserOrError MakeJsonLinesParser(RowBuilder& builder) {
+  auto parser = std::make_unique<JsonLinesParser>(builder);
+  if (!parser->Allocate()) return PastLimit("there is no memory for a JSON parser");
+  return parser;
+}
+
+}  // namespace beliefnet::formats

@@ -1,0 +1,217 @@
+#include "client/formats/row_builder.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/container/flat_hash_set.h"
+#include "client/formats/errors.h"
+#include "client/formats/input_limits.h"
+#include "client/formats/status_macros.h"
+
+namespace beliefnet::formats {
+namespace {
+
+constexpr size_t kLargeBatchBytes = 1 << 20;
+constexpr size_t kMaxNotes = 10;
+
+const char* FormName(v1::Rows::FormCase form) {
+  if (form == v1::Rows::kSparse) return "numbered features";
+  return form == v1::Rows::kTokens ? "named features" : "text";
+}
+
+}  // namespace
+
+size_t RowCount(const v1::Rows& rows) {
+  if (rows.has_sparse()) return std::max(rows.sparse().row_starts_size(), 1) - 1;
+  return rows.has_tokens() ? rows.tokens().rows_size() : rows.text().rows_size();
+}
+
+void ResetRows(v1::Rows::FormCase form, v1::Rows& rows) {
+  rows.clear_ids();
+  rows.clear_evidence();
+  rows.clear_unlisted();
+  if (form == v1::Rows::kSparse) {
+    rows.mutable_sparse()->Clear();
+    rows.mutable_sparse()->add_row_starts(0);
+  } else if (form == v1::Rows::kTokens) {
+    rows.mutable_tokens()->Clear();
+  } else if (form == v1::Rows::kText) {
+    rows.mutable_text()->Clear();
+  } else {
+    rows.clear_form();
+  }
+}
+
+RowBuilder::RowBuilder(const InputOptions& options, std::vector<std::string> vocabulary)
+    : options_(options) {
+  features_.count = vocabulary.empty() ? options.features : vocabulary.size();
+  features_.declared = features_.count > 0;
+  features_.first_number = options.index_base.value_or(1);
+  features_.names = std::move(vocabulary);
+  id_limit_ = features_.declared ? features_.count : kMaxFeatures;
+}
+
+void RowBuilder::StartBatch(v1::Rows& rows) {
+  rows_ = &rows;
+  ResetRows(form_, rows);
+  batch_rows_ = batch_bytes_ = ended_entries_ = 0;
+  ids_.clear();
+  counts_.clear();
+}
+
+bool RowBuilder::batch_is_large() const {
+  return batch_bytes_ + ids_.size() * sizeof(ids_[0]) >= kLargeBatchBytes;
+}
+
+void RowBuilder::FinishBatch() {
+  DiscardRow();
+  rows_->set_unlisted(unlisted_);
+  if (!ids_.empty()) FinishSparse();
+}
+
+void RowBuilder::FinishSparse() {
+  uint32_t largest = 0;
+  for (const uint32_t id : ids_) largest = std::max(largest, id);
+  features_.count = std::max(features_.count, largest + 1);
+  v1::SparseRows& sparse = *rows_->mutable_sparse();
+  sparse.mutable_feature_ids()->Add(ids_.begin(), ids_.end());
+  if (std::any_of(counts_.begin(), counts_.end(), [](float count) { return count != 1; })) {
+    sparse.mutable_counts()->Add(counts_.begin(), counts_.end());
+  }
+}
+
+void RowBuilder::DiscardRow() {
+  ids_.resize(ended_entries_);
+  counts_.resize(ended_entries_);
+  if (std::exchange(token_row_, nullptr)) rows_->mutable_tokens()->mutable_rows()->RemoveLast();
+  text_.clear();
+  unobserved_.clear();
+}
+
+absl::Status RowBuilder::UseForm(v1::Rows::FormCase form) {
+  if (form == form_) return absl::OkStatus();
+  if (report_.rows > 0) {
+    return Malformed("this holds ", FormName(form), " and earlier rows hold ", FormName(form_),
+                     "; read them in separate runs");
+  }
+  form_ = form;
+  ResetRows(form, *rows_);
+  return absl::OkStatus();
+}
+
+absl::Status RowBuilder::UseIds(uint32_t format_base) {
+  RETURN_IF_ERROR(UseForm(v1::Rows::kSparse));
+  index_base_ = options_.index_base.value_or(format_base);
+  if (report_.rows == 0) features_.first_number = index_base_;
+  return absl::OkStatus();
+}
+
+absl::Status RowBuilder::DeclareCount(uint64_t count) {
+  if (count > kMaxFeatures) return PastLimit(count, " features pass the limit of ", kMaxFeatures);
+  if (count > id_limit_) {
+    return Malformed("the file has ", count, " features, but ",
+                     options_.vocab.empty() ? "--features gives " : "--vocab names ", id_limit_);
+  }
+  features_.count = std::max<uint32_t>(features_.count, count);
+  features_.declared = true;
+  return absl::OkStatus();
+}
+
+absl::Status RowBuilder::DeclareNames(const std::vector<std::string>& names) {
+  if (features_.names.empty()) {
+    if (options_.features != 0 && options_.features != names.size()) {
+      return Malformed("the header names ", names.size(), " features, but --features gives ",
+                       options_.features);
+    }
+    features_.names = names;
+    return DeclareCount(names.size());
+  }
+  const absl::flat_hash_set<absl::string_view> known(features_.names.begin(),
+                                                     features_.names.end());
+  for (const std::string& name : names) {
+    if (known.contains(name)) continue;
+    return Malformed("the column ", Quoted(name), " is not in ",
+                     options_.vocab.empty() ? "the first file" : "--vocab");
+  }
+  return absl::OkStatus();
+}
+
+void RowBuilder::Note(absl::string_view note) {
+  if (report_.notes.size() < kMaxNotes) {
+    report_.notes.push_back(file_.empty() ? std::string(note) : absl::StrCat(file_, ": ", note));
+  }
+}
+
+absl::Status RowBuilder::RangeError(uint64_t number) const {
+  if (number < index_base_) {
+    return Malformed("feature 0 in input that counts from 1; give --index-base 0 if it counts ",
+                     "from 0");
+  }
+  if (id_limit_ == kMaxFeatures) {
+    return PastLimit("feature ", number, " passes the limit of ", kMaxFeatures, " features");
+  }
+  return Malformed("feature ", number, " is past the ", id_limit_, " features of ",
+                   options_.vocab.empty() ? "--features" : "--vocab",
+                   number == id_limit_ ? "; give --index-base 1 if the input counts from 1" : "");
+}
+
+v1::TokenRow& RowBuilder::OpenTokenRow() {
+  if (token_row_ == nullptr) token_row_ = rows_->mutable_tokens()->add_rows();
+  return *token_row_;
+}
+
+void RowBuilder::AddToken(absl::string_view token, float count) {
+  v1::TokenRow& row = OpenTokenRow();
+  if (count != 1 || !row.counts().empty()) {
+    row.mutable_counts()->Resize(row.tokens_size(), 1);
+    row.add_counts(count);
+  }
+  row.add_tokens(token.data(), token.size());
+  batch_bytes_ += token.size() + 2;
+}
+
+void RowBuilder::AddText(absl::string_view text) {
+  if (!text_.empty() && !text.empty()) text_.push_back('\n');
+  text_.append(text.data(), text.size());
+}
+
+void RowBuilder::AddUnobserved(absl::string_view name) {
+  unobserved_.emplace_back(name);
+  batch_bytes_ += name.size() + 2;
+}
+
+std::string RowBuilder::FeatureName(uint32_t id) const {
+  return id < features_.names.size() ? features_.names[id]
+                                     : absl::StrCat(id + features_.first_number);
+}
+
+void RowBuilder::EndRow(absl::string_view id) {
+  if (form_ == v1::Rows::kSparse) {
+    ended_entries_ = ids_.size();
+    rows_->mutable_sparse()->add_row_starts(ended_entries_);
+  } else if (form_ == v1::Rows::kTokens) {
+    OpenTokenRow();
+    token_row_ = nullptr;
+  } else {
+    rows_->mutable_text()->add_rows(text_);
+    batch_bytes_ += text_.size();
+    text_.clear();
+  }
+  ++batch_rows_;
+  ++report_.rows;
+  batch_bytes_ += 4;
+  if (!unobserved_.empty() || !rows_->evidence().empty()) {
+    while (static_cast<size_t>(rows_->evidence_size()) < batch_rows_) rows_->add_evidence();
+    v1::Evidence& evidence = *rows_->mutable_evidence(batch_rows_ - 1);
+    for (std::string& name : unobserved_) evidence.add_unobserved(std::move(name));
+    unobserved_.clear();
+  }
+  if (options_.with_ids) {
+    // Skipped rows keep their numbers, so that a number still finds its row in the input.
+    rows_->add_ids(id.empty() ? absl::StrCat(report_.rows + report_.skipped_rows)
+                              : std::string(id));
+    batch_bytes_ += id.size();
+  }
+}
+
+}  // namespace beliefnet::formats

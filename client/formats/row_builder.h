@@ -1,0 +1,104 @@
+#ifndef BELIEFNET_CLIENT_FORMATS_ROW_BUILDER_H_
+#define BELIEFNET_CLIENT_FORMATS_ROW_BUILDER_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/strings/string_view.h"
+#include "beliefnet/v1/rows.pb.h"
+#include "client/formats/input_options.h"
+#include "client/formats/row_reader.h"
+
+namespace beliefnet::formats {
+
+// Makes `rows` an empty batch of `form`, keeping its memory for the next rows.
+void ResetRows(v1::Rows::FormCase form, v1::Rows& rows);
+
+// Where parsers put what they find. It gathers rows into batches, and keeps what lasts from file to
+// file: the form of the rows, the features and the report.
+class RowBuilder {
+ public:
+  // `vocabulary` is the content of options.vocab.
+  RowBuilder(const InputOptions& options, std::vector<std::string> vocabulary);
+
+  const InputOptions& options() const { return options_; }
+  const FeatureInfo& features() const { return features_; }
+  const ReadReport& report() const { return report_; }
+  ReadReport& report() { return report_; }
+
+  // For the reader. `rows` takes the rows that end before FinishBatch.
+  void StartBatch(v1::Rows& rows);
+  size_t batch_rows() const { return batch_rows_; }
+  bool batch_is_large() const;
+  void FinishBatch();
+  // Notes name this file.
+  void StartFile(const std::string& name) { file_ = name; }
+  // Drops what was added since the last row ended.
+  void DiscardRow();
+
+  // A parser calls one of these before its first row. They fail if earlier rows had another form.
+  // `format_base` is the number that the format gives the first feature.
+  absl::Status UseIds(uint32_t format_base);
+  absl::Status UseTokens() { return UseForm(v1::Rows::kTokens); }
+  absl::Status UseText() { return UseForm(v1::Rows::kText); }
+  bool has_tokens() const { return form_ == v1::Rows::kTokens; }
+  uint32_t index_base() const { return index_base_; }
+
+  // What a file's header says. They fail if the options or an earlier file disagree.
+  absl::Status DeclareCount(uint64_t count);
+  absl::Status DeclareNames(const std::vector<std::string>& names);
+  void DeclareUnlistedAbsent() { unlisted_ = v1::UNLISTED_ABSENT; }
+  // Tells the user how the current file was understood.
+  void Note(absl::string_view note);
+
+  // Adds the feature that the file calls `number`, or returns false for RangeError to explain.
+  bool AddNumbered(uint64_t number, float count) {
+    const uint64_t id = number - index_base_;
+    if (id >= id_limit_) return false;
+    ids_.push_back(id);
+    counts_.push_back(count);
+    return true;
+  }
+  absl::Status RangeError(uint64_t number) const;
+  void AddToken(absl::string_view token, float count);
+  // Joins the pieces of a row's text with line breaks.
+  void AddText(absl::string_view text);
+  void AddUnobserved(absl::string_view name);
+  // The name of the feature with `id`, counted from 0.
+  std::string FeatureName(uint32_t id) const;
+  // An empty `id` stands for the row's number.
+  void EndRow(absl::string_view id = {});
+
+ private:
+  absl::Status UseForm(v1::Rows::FormCase form);
+  v1::TokenRow& OpenTokenRow();
+  void FinishSparse();
+
+  const InputOptions options_;
+  FeatureInfo features_;
+  ReadReport report_;
+  std::string file_;
+  v1::Rows::FormCase form_ = v1::Rows::FORM_NOT_SET;
+  v1::Unlisted unlisted_ = v1::UNLISTED_UNSPECIFIED;
+  uint32_t index_base_ = 0;
+  uint64_t id_limit_;
+
+  v1::Rows* rows_ = nullptr;
+  size_t batch_rows_ = 0;
+  size_t batch_bytes_ = 0;
+  // The sparse entries of the batch. Those past `ended_entries_` belong to the open row.
+  std::vector<uint32_t> ids_;
+  std::vector<float> counts_;
+  size_t ended_entries_ = 0;
+  // The rest of the open row.
+  v1::TokenRow* token_row_ = nullptr;
+  std::string text_;
+  std::vector<std::string> unobserved_;
+};
+
+}  // namespace beliefnet::formats
+
+#endif  // BELIEFNET_CLIENT_FORMATS_ROW_BUILDER_H_

@@ -1,0 +1,122 @@
+#include "client/formats/table_header.h"
+
+#include <algorithm>
+#include <initializer_list>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_join.h"
+#include "client/formats/errors.h"
+#include "client/formats/fields.h"
+
+namespace beliefnet::formats {
+namespace {
+
+bool IsOneOf(absl::string_view name, std::initializer_list<absl::string_view> names) {
+  return std::any_of(names.begin(), names.end(),
+                     [=](absl::string_view one) { return absl::EqualsIgnoreCase(name, one); });
+}
+
+size_t FilledCells(const SampleRecord& record) {
+  return record.cells.size() - std::count(record.cells.begin(), record.cells.end(), "");
+}
+
+// Weighs the first of `records` against the others.
+std::optional<bool> LooksLikeHeader(SampleRecords records, Dialect dialect) {
+  const SampleRecord& first = records[0];
+  const SampleRecords body = records.subspan(1);
+  const std::vector<ColumnProfile> profiles = ProfileColumns(body, first.extent, dialect);
+  bool like_data = false, like_names = false;
+  for (size_t column = 0; column < first.extent; ++column) {
+    const absl::string_view cell = Trimmed(first.cells[column]);
+    if (IsMissing(cell)) continue;
+    if (ParseCell(cell, dialect)) {
+      like_data = true;
+      continue;
+    }
+    if (!body.empty() && profiles[column].numeric() && ParseCell(body[0].cell(column), dialect)) {
+      return true;
+    }
+    // A whole header comes again where files were joined.
+    const bool recurs = std::any_of(body.begin(), body.end(), [&](const SampleRecord& record) {
+      return record.cell(column) == cell && record.cells != first.cells;
+    });
+    if (!recurs && (IsTextName(cell) || IsIdName(cell) || IsOneOf(cell, {"label", "name"}))) {
+      return true;
+    }
+    like_data = like_data || recurs || CountWords(cell) > 2;
+    like_names = like_names || (profiles[column].prose() && CountWords(cell) == 1);
+  }
+  if (like_data) return false;
+  return like_names ? std::optional(true) : std::nullopt;
+}
+
+// Whether the records before `index` could be a title.
+bool FollowsTitle(SampleRecords records, size_t index) {
+  const size_t filled = FilledCells(records[index]);
+  return records[index].follows_blank ||
+         std::all_of(records.begin(), records.begin() + index,
+                     [=](const SampleRecord& record) { return FilledCells(record) < filled; });
+}
+
+absl::StatusOr<TableStart> FindNamedHeader(SampleRecords top,
+                                           const std::vector<std::string>& names) {
+  for (size_t index = 0; index < top.size(); ++index) {
+    const auto has = [&](const std::string& name) { return FindColumn(top[index].cells, name); };
+    if (std::all_of(names.begin(), names.end(), has)) return TableStart{index, true};
+  }
+  const auto& missing = *std::find_if(names.begin(), names.end(), [&](const std::string& name) {
+    return !FindColumn(top[0].cells, name);
+  });
+  const auto shown = absl::MakeConstSpan(top[0].cells).subspan(0, 12);
+  return Malformed(
+      "no column is called ", Quoted(missing), "; the first row reads ",
+      absl::StrJoin(shown, ", ",
+                    [](std::string* out, const std::string& cell) { out->append(Quoted(cell)); }),
+      ". --text-column and --id-column also take a number from 1");
+}
+
+}  // namespace
+
+absl::StatusOr<TableStart> FindTableStart(const TableSample& sample, const InputOptions& options) {
+  const SampleRecords records = sample.records;
+  const SampleRecords top = records.subspan(0, kMaxTitleRecords);
+  std::vector<std::string> names = options.text_columns;
+  names.push_back(options.id_column);
+  std::erase_if(names, [](const std::string& name) { return name.empty() || ParseWhole(name); });
+  if (!names.empty()) {
+    if (options.header == false) return Malformed("with --no-header, give columns by number");
+    return FindNamedHeader(top, names);
+  }
+  if (options.header == false) return TableStart{0, false};
+
+  const size_t usual_extent = CommonestExtent(records).value;
+  for (size_t index = 0; index < top.size(); ++index) {
+    if (top[index].extent < usual_extent || !FollowsTitle(records, index)) continue;
+    if (LooksLikeHeader(records.subspan(index), sample.dialect) == true) {
+      return TableStart{index, true};
+    }
+  }
+  return TableStart{0, options.header ? options.header : LooksLikeHeader(records, sample.dialect)};
+}
+
+std::optional<size_t> FindColumn(const std::vector<std::string>& header, absl::string_view name) {
+  auto found = std::find(header.begin(), header.end(), name);
+  if (found == header.end()) {
+    found = std::find_if(header.begin(), header.end(), [=](const std::string& cell) {
+      return absl::EqualsIgnoreCase(Trimmed(cell), name);
+    });
+  }
+  return found == header.end() ? std::nullopt : std::optional<size_t>(found - header.begin());
+}
+
+bool IsTextName(absl::string_view name) {
+  return IsOneOf(name, {"text", "body", "content", "document", "message", "description", "abstract",
+                        "title", "subject", "summary", "review", "comment", "sentence"});
+}
+
+bool IsIdName(absl::string_view name) {
+  return IsOneOf(name, {"id", "docid", "unnamed: 0"}) || absl::EndsWithIgnoreCase(name, "_id") ||
+         absl::EndsWithIgnoreCase(name, " id");
+}
+
+}  // namespace beliefnet::formats

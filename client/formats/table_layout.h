@@ -1,0 +1,43 @@
+#ifndef BELIEFNET_CLIENT_FORMATS_TABLE_LAYOUT_H_
+#define BELIEFNET_CLIENT_FORMATS_TABLE_LAYOUT_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "client/formats/csv_splitter.h"
+#include "client/formats/input_options.h"
+#include "client/formats/table_sample.h"
+
+namespace beliefnet::formats {
+
+enum class TableKind { kText, kMatrix, kBaskets };
+
+struct TableLayout {
+  TableKind kind = TableKind::kText;
+  Dialect dialect;
+  // Records that start before this line are titles or the header.
+  uint64_t first_data_line = 0;
+  // Empty when there is none.
+  std::vector<std::string> header;
+  // A record of text or of a matrix has at least this many cells, and nothing beyond the most.
+  size_t fewest_cells = 0;
+  size_t most_cells = 0;
+  std::optional<size_t> id_column;
+  // The columns of text, or of a matrix's features.
+  std::vector<size_t> columns;
+  // What was decided, in a sentence for the user.
+  std::string description;
+};
+
+// Works out what the options leave open, `kind` included when it is unset. Where the sample allows
+// two readings, it fails with a message that names the option to give. `sample` has a record.
+absl::StatusOr<TableLayout> DecideLayout(const TableSample& sample, std::optional<TableKind> kind,
+                                         const InputOptions& options);
+
+}  // namespace beliefnet::formats
+
+#endif  // BELIEFNET_CLIENT_FORMATS_TABLE_LAYOUT_H_

@@ -1,0 +1,189 @@
+#include "client/formats/table_sample.h"
+
+#include <algorithm>
+#include <compare>
+#include <map>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "client/formats/errors.h"
+#include "client/formats/fields.h"
+
+namespace beliefnet::formats {
+namespace {
+
+// Excel reads the separator from a first line such as "sep=;".
+std::optional<char> DeclaredSeparator(const Line& line) {
+  const bool declares = line.text.size() == 5 && absl::StartsWithIgnoreCase(line.text, "sep=");
+  return declares ? std::optional(line.text[4]) : std::nullopt;
+}
+
+// How well a separator fits. Each field decides only if those before it are equal.
+struct Fit {
+  size_t split_records = 0;
+  bool no_stray_quote = true;
+  size_t records_of_one_width = 0;
+  // Punctuation has a space after it, and a separator seldom has.
+  size_t lines_without_spaced_separator = 0;
+
+  auto operator<=>(const Fit&) const = default;
+};
+
+struct Trial {
+  TableSample sample;
+  Fit fit;
+};
+
+Trial Split(absl::Span<const Line> lines, Dialect dialect) {
+  Trial trial = {.sample = {.dialect = dialect}};
+  CsvSplitter splitter(dialect);
+  bool follows_blank = false;
+  for (const Line& line : lines) {
+    trial.fit.lines_without_spaced_separator +=
+        !absl::StrContains(line.text, std::string{dialect.separator, ' '});
+    const absl::StatusOr<bool> complete = splitter.Add(line);
+    trial.sample.error.Update(complete.status());
+    if (!complete.value_or(false)) continue;
+    if (!splitter.blank()) {
+      trial.sample.records.push_back({{splitter.cells().begin(), splitter.cells().end()},
+                                      splitter.extent(),
+                                      splitter.first_line(),
+                                      follows_blank});
+      trial.fit.split_records += splitter.cells().size() > 1;
+    }
+    follows_blank = splitter.blank();
+  }
+  trial.sample.error.Update(splitter.Finish());
+  trial.fit.no_stray_quote = !splitter.saw_stray_quote();
+  trial.fit.records_of_one_width = CommonestWidth(trial.sample.records).records;
+  return trial;
+}
+
+// A TSV file has quoting only if it uses it, and uses it properly.
+Trial SplitAt(absl::Span<const Line> lines, char separator, bool whole_file) {
+  Trial trial = Split(lines, {separator, /*quotes=*/true});
+  if (separator != '\t') return trial;
+  const bool has_quote = std::any_of(lines.begin(), lines.end(), [](const Line& line) {
+    return absl::StrContains(line.text, '"');
+  });
+  const bool closed = trial.sample.error.ok() || !whole_file;
+  if (has_quote && trial.fit.no_stray_quote && closed) return trial;
+  return Split(lines, {separator, /*quotes=*/false});
+}
+
+bool MostCellsAreNumbers(const TableSample& sample) {
+  size_t numbers = 0, cells = 0;
+  for (const SampleRecord& record : sample.records) {
+    cells += record.cells.size();
+    for (const std::string& cell : record.cells) numbers += ParseNumber(cell).has_value();
+  }
+  const size_t header_cells = sample.records.size() > 1 ? sample.records[0].cells.size() : 0;
+  return numbers > 0 && 10 * numbers >= 9 * (cells - header_cells);
+}
+
+template <typename Measure>
+Commonest FindCommonest(SampleRecords records, Measure measure) {
+  std::map<size_t, size_t> counts;
+  for (const SampleRecord& record : records) ++counts[measure(record)];
+  Commonest best;
+  for (const auto& [value, count] : counts) {
+    if (count >= best.records) best = {value, count};
+  }
+  return best;
+}
+
+}  // namespace
+
+absl::StatusOr<std::optional<char>> ParseSeparator(const std::string& option) {
+  if (option.empty()) return std::nullopt;
+  if (absl::EqualsIgnoreCase(option, "tab") || option == "\\t") return '\t';
+  if (absl::EqualsIgnoreCase(option, "space")) return ' ';
+  if (option.size() == 1 && absl::ascii_isascii(option[0]) &&
+      !absl::StrContains("\"\r\n", option[0])) {
+    return option[0];
+  }
+  return Malformed("--separator is ", Quoted(option), "; give one character, tab or space");
+}
+
+TableSample SampleTable(const Head& head, std::optional<char> separator, char usual) {
+  absl::Span<const Line> lines = head.lines();
+  if (!lines.empty() && DeclaredSeparator(lines[0])) {
+    separator = separator.value_or(*DeclaredSeparator(lines[0]));
+    lines.remove_prefix(1);
+  }
+  Trial best = SplitAt(lines, separator.value_or(usual), !head.full());
+  if (separator) return std::move(best.sample);
+  // In a tie the rarer character wins, since it is the less likely to be there by chance.
+  for (const char candidate : {'|', ',', ';', '\t'}) {
+    const auto has_it = [=](const Line& line) { return absl::StrContains(line.text, candidate); };
+    if (candidate == usual || std::none_of(lines.begin(), lines.end(), has_it)) continue;
+    Trial trial = SplitAt(lines, candidate, !head.full());
+    // Baskets may be mostly single items, but a few semicolons in a column of text are chance.
+    const bool common = 3 * trial.fit.split_records > trial.sample.records.size();
+    const bool wins_tie = usual == ',' && candidate != '|';
+    if (common && (trial.fit > best.fit || (wins_tie && trial.fit == best.fit))) {
+      best = std::move(trial);
+    }
+  }
+  if (best.fit.split_records == 0) {
+    Trial trial = SplitAt(lines, ' ', !head.full());
+    if (trial.fit.split_records > 0 && MostCellsAreNumbers(trial.sample)) best = std::move(trial);
+  }
+  return std::move(best.sample);
+}
+
+bool IsMissing(absl::string_view cell) {
+  for (const absl::string_view mark : {"", "?", "na", "n/a", "#n/a", "nan", "null"}) {
+    if (absl::EqualsIgnoreCase(cell, mark)) return true;
+  }
+  return false;
+}
+
+std::optional<double> ParseCell(absl::string_view cell, Dialect dialect) {
+  cell = Trimmed(cell);
+  const std::optional<double> number =
+      dialect.separator == ',' ? ParseNumber(cell) : ParseNumberWithDecimalComma(cell);
+  if (number) return number;
+  return ParseTruth(cell);
+}
+
+size_t CountWords(absl::string_view cell) {
+  size_t words = 0;
+  for (absl::string_view word; !(word = TakeWord(cell)).empty();) {
+    // Characters from U+0E00, where Thai starts, have a first byte from E0.
+    const size_t wide =
+        std::count_if(word.begin(), word.end(), [](unsigned char byte) { return byte >= 0xE0; });
+    const bool has_letter = std::any_of(word.begin(), word.end(), [](unsigned char byte) {
+      return absl::ascii_isalpha(byte) || byte >= 0x80;
+    });
+    words += std::max<size_t>(has_letter, wide / 2);
+  }
+  return words;
+}
+
+std::vector<ColumnProfile> ProfileColumns(SampleRecords records, size_t width, Dialect dialect) {
+  std::vector<ColumnProfile> profiles(width);
+  for (const SampleRecord& record : records) {
+    for (size_t column = 0; column < std::min(width, record.extent); ++column) {
+      const std::string& cell = record.cells[column];
+      if (ParseCell(cell, dialect)) {
+        ++profiles[column].numbers;
+      } else if (!IsMissing(cell)) {
+        ++profiles[column].others;
+        profiles[column].words += CountWords(cell);
+      }
+    }
+  }
+  return profiles;
+}
+
+Commonest CommonestWidth(SampleRecords records) {
+  return FindCommonest(records, [](const SampleRecord& record) { return record.cells.size(); });
+}
+
+Commonest CommonestExtent(SampleRecords records) {
+  return FindCommonest(records, [](const SampleRecord& record) { return record.extent; });
+}
+
+}  // namespace beliefnet::formats
