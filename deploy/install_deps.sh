@@ -1,0 +1,37 @@
+#!/usr/bin/env bash
+# Installs what beliefnet needs on Debian 12 or later, or Ubuntu 24.04 or later.
+# Usage: deploy/install_deps.sh [GROUP...]    Groups: build (the default), demo, test, lint.
+set -euo pipefail
+
+packages=()
+for group in "${@:-build}"; do
+  case $group in
+    build)
+      packages+=(
+        g++ cmake ninja-build pkg-config protobuf-compiler protobuf-compiler-grpc
+        libabsl-dev libgrpc++-dev libprotobuf-dev libssl-dev
+        libeigen3-dev libhwy-dev libopenblas-dev libicu-dev libxxhash-dev
+        libsqlite3-dev libspdlog-dev prometheus-cpp-dev libcivetweb-dev civetweb
+        libarchive-dev libcli11-dev libcsv-dev libfast-float-dev libsimdjson-dev libzstd-dev
+        nlohmann-json3-dev zlib1g-dev
+      ) ;;
+    demo) packages+=(dict-foldoc) ;;
+    test) packages+=(libgtest-dev libgmock-dev libbenchmark-dev openssl) ;;
+    lint) packages+=(clang-format clang-tidy git shellcheck) ;;
+    *) echo "unknown group '$group': use build, demo, test or lint" >&2; exit 2 ;;
+  esac
+done
+
+missing=()
+for package in "${packages[@]}"; do
+  status=$(dpkg-query --show --showformat='${db:Status-Status}' "$package" 2>/dev/null || true)
+  [[ $status == *installed && $status != not-installed ]] || missing+=("$package")
+done
+((${#missing[@]} > 0)) || exit 0
+
+as_root=()
+((EUID == 0)) || as_root=(sudo)
+echo "Installing ${missing[*]}" >&2
+"${as_root[@]}" apt-get update -qq
+"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+  apt-get install -y -qq --no-install-recommends "${missing[@]}"

@@ -1,0 +1,93 @@
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <vector>
+
+#include "core/data/coherence.h"
+#include "core/data/feature_counts.h"
+#include "core/data/held_out_split.h"
+#include "core/data/row_batch.h"
+#include "tests/status_matchers.h"
+
+namespace beliefnet {
+namespace {
+
+using testing::ElementsAre;
+using Ids = std::vector<FeatureId>;
+using Counts = std::vector<float>;
+
+RowBatch Batch(const std::vector<Ids>& rows) {
+  RowBatch batch;
+  for (const Ids& row : rows) batch.Add(row);
+  return batch;
+}
+
+TEST(RowBatchTest, PutsARowInCanonicalForm) {
+  const std::vector<Evidence> evidence = {{NodeId::Cause(1), State::kPresent},
+                                          {NodeId::Feature(7), State::kAbsent},
+                                          {NodeId::Feature(8), State::kUnobserved}};
+  RowBatch batch;
+  batch.Add({Ids{5, 2, 5, 3}, Counts{1, 2, 3, 0}, evidence});
+  batch.Add({Ids{2, 5}, Counts{2, 4}, std::vector{evidence[2], evidence[0]}});
+  EXPECT_THAT(batch[0].features, ElementsAre(2, 5));
+  EXPECT_THAT(batch[0].counts, ElementsAre(2, 4));
+  EXPECT_THAT(batch[0].evidence, ElementsAre(evidence[2], evidence[0]));
+  EXPECT_EQ(batch[0].Fingerprint(), batch[1].Fingerprint());
+
+  ByteWriter out;
+  batch.Save(out);
+  ByteReader in(out.bytes());
+  ASSERT_OK_AND_ASSIGN(const RowBatch loaded, RowBatch::Load(in, 9, 2));
+  EXPECT_EQ(loaded[1].Fingerprint(), batch[1].Fingerprint());
+  ByteReader too_few_causes(out.bytes());
+  EXPECT_TRUE(FailsWith(RowBatch::Load(too_few_causes, 9, 1), absl::StatusCode::kDataLoss, "row"));
+}
+
+TEST(FrequencyBaselineTest, IsADistributionAndMarginalisesUnobservedFeatures) {
+  FeatureCounts counts(2);
+  counts.Add(Batch({{0}, {0, 1}, {0}}));
+  const FrequencyBaseline baseline(counts);
+  const RowBatch all = Batch({{}, {0}, {1}, {0, 1}});
+  const auto p = [&](size_t row) { return std::exp(baseline.BinaryLogLikelihood(all[row])); };
+  EXPECT_NEAR(p(0) + p(1) + p(2) + p(3), 1, 1e-12);
+  EXPECT_NEAR(p(1), 3.5 / 4 * 2.5 / 4, 1e-12);
+
+  RowBatch partial;
+  partial.Add({Ids{0}, {}, std::vector<Evidence>{{NodeId::Feature(1), State::kUnobserved}}});
+  partial.Add(
+      {{}, {}, std::vector<Evidence>{{NodeId::Feature(0), State::kAbsent}}, State::kUnobserved});
+  EXPECT_NEAR(std::exp(baseline.BinaryLogLikelihood(partial[0])), p(1) + p(3), 1e-12);
+  EXPECT_NEAR(std::exp(baseline.BinaryLogLikelihood(partial[1])), p(0) + p(2), 1e-12);
+  EXPECT_NEAR(baseline.TokenLogLikelihood(all[3]), std::log(3.5 / 5 * 1.5 / 5), 1e-12);
+}
+
+TEST(CoherenceTest, MatchesAHandCalculation) {
+  Coherence coherence;
+  coherence.AddTopic(Ids{1, 0, 2});
+  coherence.AddTopic(Ids{0, 9});
+  EXPECT_FALSE(coherence.Mean());
+  coherence.AddRows(Batch({{0, 1}, {0}}));
+  coherence.AddRows(Batch({{2}, {}}));
+  const double together = std::log(0.25 / (0.5 * 0.25)) / -std::log(0.25);
+  EXPECT_NEAR(*coherence.Mean(), ((together - 1 - 1) / 3 + 0) / 2, 1e-12);
+}
+
+TEST(SplitTokensTest, HoldsOutAFifthAndLosesNothing) {
+  RowBatch rows;
+  for (FeatureId i = 0; i < 3000; ++i) rows.Add({Ids{i, i + 1}, Counts{1, 4}});
+  const HeldOutSplit split = SplitTokens(rows, /*counts=*/true);
+  double held_out = 0;
+  for (size_t i = 0; i < rows.size(); ++i) {
+    ASSERT_EQ(split.observed[i].TotalCount() + split.held_out[i].TotalCount(), 5);
+    held_out += split.held_out[i].TotalCount();
+  }
+  EXPECT_NEAR(held_out / 15'000, 0.2, 0.012);
+  EXPECT_EQ(SplitTokens(RowSpan(rows).subspan(7, 1), true).held_out[0].Fingerprint(),
+            split.held_out[7].Fingerprint());
+  const HeldOutSplit binary = SplitTokens(rows, /*counts=*/false);
+  EXPECT_EQ(binary.observed.entries() + binary.held_out.entries(), rows.entries());
+}
+
+}  // namespace
+}  // namespace beliefnet
