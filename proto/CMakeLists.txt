@@ -37,3 +37,6 @@ target_link_libraries(beliefnet_proto PUBLIC protobuf::libprotobuf)
 
 add_library(beliefnet_grpc STATIC ${service_sources})
 target_link_libraries(beliefnet_grpc PUBLIC beliefnet_proto gRPC::grpc++)
+
+add_library(beliefnet_grpc_reflection INTERFACE)
+target_link_libraries(beliefnet_grpc_reflection INTERFACE gRPC::grpc++_reflection)

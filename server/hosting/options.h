@@ -14,7 +14,7 @@ struct CheckpointPolicy {
   double seconds = 300;
   uint64_t log_bytes = uint64_t{256} << 20;
   // The time that the logged commands took to run, which recovery spends again.
-  double replay_seconds = 20;
+  double replay_seconds = 30;
   // Checkpoints kept for a model whose settings do not say. A pinned one comes on top.
   uint32_t kept = 5;
 };
@@ -28,6 +28,8 @@ struct HostingOptions {
   uint64_t max_models = 1000;
   // Training requests of one model that wait for its trainer. One request of any size is admitted.
   uint64_t queue_bytes = uint64_t{32} << 20;
+  // After a failed write, the least time before a model reads its store again and resumes.
+  double retry_seconds = 5;
   ModelLimits limits;
   CheckpointPolicy checkpoints;
 };

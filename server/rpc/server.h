@@ -4,9 +4,11 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "server/hosting/observer.h"
 #include "server/hosting/options.h"
 
 namespace grpc {
@@ -46,10 +48,10 @@ struct FollowOptions {
 struct ServerOptions {
   // "host:port", where port 0 picks a free one, or "unix:PATH". Empty for in-process calls only.
   std::string listen;
-  // "host:port" of the Prometheus endpoint. Empty for none.
-  std::string metrics_listen;
-  // Writes events to standard error as JSON lines.
-  bool log = false;
+  // A second address that serves gRPC health alone, without TLS, for probes. Empty for none.
+  std::string health_listen;
+  // Hears of events and calls, if it is set. It outlives the server.
+  Observer* observer = nullptr;
   HostingOptions hosting;
   SecurityOptions security;
   FollowOptions follow;
@@ -57,24 +59,30 @@ struct ServerOptions {
   // Calls in progress at once, over all connections.
   int max_streams = 1024;
   // How long Shutdown lets calls finish before it cancels them.
-  double drain_seconds = 10;
+  double drain_seconds = 5;
 };
 
 // The whole service. Thread-safe.
 class Server {
  public:
   // Returns once the server listens. Until stored models are recovered, health is NOT_SERVING and
-  // calls to those models are UNAVAILABLE. Without a data directory it is ready at once.
+  // calls to those models wait. Without a data directory it is ready at once.
   static absl::StatusOr<std::unique_ptr<Server>> Start(const ServerOptions& options);
 
   // Shuts down, if that has not been done.
   virtual ~Server() = default;
 
-  // A channel that bypasses the network and has no limit on message size.
+  // A channel that bypasses the network and takes responses of any size.
   virtual std::shared_ptr<grpc::Channel> InProcessChannel() = 0;
 
-  // The TCP port that it listens on, or 0.
+  // The TCP ports of `listen` and `health_listen`.
   virtual int port() const = 0;
+  virtual int health_port() const = 0;
+
+  // What health reports: models are recovered, or copied by a replica, and it is not draining.
+  virtual bool ready() const = 0;
+  virtual int calls_in_progress() const = 0;
+  virtual std::vector<ModelStats> Stats() const = 0;
 
   // Refuses new calls, acknowledges the batches it has taken, checkpoints every stored model that
   // has changed, and stops.

@@ -1,3 +1,5 @@
+find_package(SQLite3 REQUIRED)
+
 beliefnet_library(beliefnet_server_storage
-  SOURCES files.cc
-  DEPS beliefnet_core absl::cleanup)
+  SOURCES data_directory.cc database.cc files.cc model_file.cc model_store.cc
+  DEPS beliefnet_core absl::cleanup PkgConfig::xxhash SQLite::SQLite3)

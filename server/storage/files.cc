@@ -15,11 +15,6 @@
 namespace beliefnet::server {
 namespace {
 
-absl::Status SystemError(const char* action, const std::string& path) {
-  const int error = errno;
-  return absl::ErrnoToStatus(error, absl::StrCat("cannot ", action, " ", path));
-}
-
 bool WriteAll(int descriptor, std::string_view contents) {
   while (!contents.empty()) {
     const ssize_t written = write(descriptor, contents.data(), contents.size());
@@ -30,6 +25,11 @@ bool WriteAll(int descriptor, std::string_view contents) {
 }
 
 }  // namespace
+
+absl::Status SystemError(const char* action, const std::string& path) {
+  const int error = errno;
+  return absl::ErrnoToStatus(error, absl::StrCat("cannot ", action, " ", path));
+}
 
 absl::StatusOr<std::string> ReadFile(const std::string& path) {
   const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);

@@ -9,6 +9,9 @@
 
 namespace beliefnet::server {
 
+// "cannot ACTION PATH: cause", from errno.
+absl::Status SystemError(const char* action, const std::string& path);
+
 // The whole of a file or pipe. A missing one is NOT_FOUND. Errors name the path and the cause.
 absl::StatusOr<std::string> ReadFile(const std::string& path);
 

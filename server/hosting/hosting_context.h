@@ -1,0 +1,28 @@
+#ifndef BELIEFNET_SERVER_HOSTING_HOSTING_CONTEXT_H_
+#define BELIEFNET_SERVER_HOSTING_HOSTING_CONTEXT_H_
+
+#include <memory>
+#include <mutex>
+
+#include "core/base/thread_pool.h"
+#include "server/hosting/observer.h"
+#include "server/hosting/options.h"
+#include "server/storage/data_directory.h"
+
+namespace beliefnet::server {
+
+// What the models of one registry share.
+struct HostingContext {
+  const HostingOptions options;
+  Observer& observer;
+  // Null when nothing is stored.
+  std::unique_ptr<DataDirectory> directory;
+  ThreadPool pool;
+  // Held while a checkpoint is loaded. Its bytes and its model are both in memory then, and all
+  // models load when the server starts.
+  std::mutex loading;
+};
+
+}  // namespace beliefnet::server
+
+#endif  // BELIEFNET_SERVER_HOSTING_HOSTING_CONTEXT_H_
