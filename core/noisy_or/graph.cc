@@ -10,15 +10,12 @@
 #include "core/base/status_macros.h"
 
 namespace beliefnet::noisy_or {
-namespace {
 
 absl::Status CheckProbability(std::optional<double> value, const char* what, size_t index) {
   if (!value || (*value >= 0 && *value <= 1)) return absl::OkStatus();
   return absl::InvalidArgumentError(
       absl::StrCat(what, " ", index, " is ", *value, "; a probability must be from 0 to 1"));
 }
-
-}  // namespace
 
 absl::Status CheckProbabilities(const Network& network) {
   for (size_t i = 0; i < network.features.size(); ++i) {

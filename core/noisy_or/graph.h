@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -26,6 +27,7 @@ inline constexpr double kDefaultLeak = 0.01;
 
 // Fails with INVALID_ARGUMENT, naming the value, unless every value that is set is from 0 to 1.
 absl::Status CheckProbabilities(const Network& network);
+absl::Status CheckProbability(std::optional<double> value, const char* what, size_t index);
 
 // An immutable noisy-OR network with its exact weights, which may be 0 or infinite. Thread-safe.
 //

@@ -1,11 +1,12 @@
 #ifndef BELIEFNET_CORE_NOISY_OR_MEAN_FIELD_H_
 #define BELIEFNET_CORE_NOISY_OR_MEAN_FIELD_H_
 
-#include <memory>
 #include <vector>
 
 #include "core/data/row_batch.h"
+#include "core/noisy_or/ascent.h"
 #include "core/noisy_or/graph.h"
+#include "core/noisy_or/parameters.h"
 
 namespace beliefnet::noisy_or {
 
@@ -23,15 +24,15 @@ struct MeanFieldResult {
 // what its present nodes and their ancestors do. Thread-safe.
 class MeanField {
  public:
-  explicit MeanField(const Graph& graph);
-  ~MeanField();
+  // `options` are those of training; a query runs more rounds than they ask for.
+  explicit MeanField(const Graph& graph, const AscentOptions& options = {});
 
   // Takes evidence of every kind. `rounds` of 0 asks for the default.
   MeanFieldResult Infer(const Row& row, int rounds = 0) const;
 
  private:
-  struct State;
-  std::unique_ptr<const State> state_;
+  Parameters parameters_;
+  AscentOptions options_;
 };
 
 }  // namespace beliefnet::noisy_or
