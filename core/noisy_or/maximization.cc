@@ -1,0 +1,177 @@
+#include "core/noisy_or/maximization.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <span>
+
+namespace beliefnet::noisy_or {
+namespace {
+
+using Record = std::span<const Counts::Sum>;
+
+// The horizon, in rows, over which sums forget. It grows with the stream so that rare features
+// get enough evidence, but a few passes over a data set say all that it has to say.
+constexpr double kHorizonSteps = 4;
+constexpr double kHorizonShare = 0.1;
+constexpr double kHorizonPasses = 0.5;
+
+// A cause loses at most this much mass for each unit of new exposure.
+constexpr double kFastestForgetting = 2;
+
+// The prior on each leak, as occurrences in the whole data: no feature is impossible.
+constexpr double kLeakPseudoCount = 0.3;
+
+// The projection of the gradient step.
+constexpr double kLeastGradientWeight = 1e-5;
+
+// The part of the old sums that a step of `rows` keeps.
+double Retention(double rows, const Memory& memory, const Schedule& schedule, size_t step_rows) {
+  if (schedule.full_batch) return 0;
+  double horizon = kHorizonShare * static_cast<double>(memory.rows);
+  if (schedule.dataset_rows) {
+    const double dataset = static_cast<double>(*schedule.dataset_rows);
+    horizon = std::min(std::max(horizon, kHorizonSteps * step_rows), kHorizonPasses * dataset);
+  } else {
+    horizon = std::max(horizon, kHorizonSteps * step_rows);
+  }
+  double rate = (1 - schedule.progress.value_or(0)) / std::max(horizon, 1.0);
+  if (schedule.half_life_rows) rate = std::max(rate, std::numbers::ln2 / *schedule.half_life_rows);
+  return std::exp(-rate * rows);
+}
+
+double KeptMass(double mass, double exposure, double retention, const Schedule& schedule) {
+  if (schedule.full_batch) return 0;
+  return std::max(retention * mass, mass - kFastestForgetting * exposure);
+}
+
+// The counts of a step, with what blind rows leave to the M-step to add.
+class StepCounts {
+ public:
+  StepCounts(const RowStatistics& statistics, const Parameters& parameters)
+      : statistics_(statistics), parameters_(parameters) {}
+
+  double Leak(NodeId node, Record record) const {
+    double count = Field(record, Counts::kLeakCount);
+    if (Imputed(node)) count += statistics_.blind_rows() * double{parameters_.Leak(node)};
+    return std::max(count, 0.0);
+  }
+
+  // Calls `visit(position, edge, count)` for each edge into `node`.
+  template <typename Visit>
+  void ForEachEdge(NodeId node, Record record, Visit visit) const {
+    const std::span<const Parameters::Edge> edges = parameters_.parents(node);
+    if (record.size() != Counts::kEdgeCounts + edges.size()) record = {};
+    for (size_t j = 0; j < edges.size(); ++j) {
+      double count = Field(record, Counts::kEdgeCounts + j);
+      if (Imputed(node)) {
+        count += OfCause(edges[j].parent, Counts::kBlindOn) * parameters_.Weight(edges[j]);
+      }
+      visit(j, edges[j], std::max(count, 0.0));
+    }
+  }
+
+  double OfCause(CauseId cause, Counts::Field field) const {
+    return std::max(Field(statistics_.counts().Find(NodeId::Cause(cause)), field), 0.0);
+  }
+
+ private:
+  static double Field(Record record, size_t field) {
+    return record.empty() ? 0 : Counts::ValueOf(record[field]);
+  }
+  bool Imputed(NodeId node) const { return statistics_.blind_rows() > 0 && !node.hidden(); }
+
+  const RowStatistics& statistics_;
+  const Parameters& parameters_;
+};
+
+// A cause that was all but never on has nothing to learn from, even in batch EM.
+constexpr double kLeastMass = 1e-3;
+
+// Updates the masses, and tells `shrink(cause, factor)` what part of each is old.
+template <typename Shrink>
+void UpdateCauseMasses(const RowStatistics& statistics, const Schedule& schedule, double retention,
+                       Memory& memory, Shrink shrink) {
+  statistics.counts().ForEachCause([&](NodeId node, Record record) {
+    float& mass = memory.cause_mass[node.index];
+    const double exposure = std::max(Counts::ValueOf(record[Counts::kOn]), 0.0);
+    const double kept = std::max(KeptMass(mass, exposure, retention, schedule), kLeastMass);
+    mass = kept + exposure;
+    shrink(node.index, kept / (kept + exposure));
+  });
+}
+
+void ClosedFormStep(const RowStatistics& statistics, const Schedule& schedule, double retention,
+                    Parameters& parameters, Memory& memory) {
+  // Imputed counts come from the weights before the step, and reach every feature.
+  const bool imputing = statistics.blind_rows() > 0;
+  const Parameters before = imputing ? parameters : Parameters();
+  const StepCounts counts(statistics, imputing ? before : parameters);
+
+  UpdateCauseMasses(statistics, schedule, retention, memory,
+                    [&](CauseId cause, double factor) { parameters.ShrinkEdges(cause, factor); });
+  const double old = 1 - statistics.rows() / memory.leak_mass;
+  const double prior = kLeakPseudoCount / DistinctRows(memory, schedule);
+  parameters.ShrinkLeaks(old, old * parameters.leak_floor() + (1 - old) * prior);
+  parameters.Rescale();
+
+  const auto raise = [&](NodeId node, Record record) {
+    parameters.RaiseLeak(node, counts.Leak(node, record) / memory.leak_mass);
+    counts.ForEachEdge(node, record, [&](size_t j, const Parameters::Edge& edge, float count) {
+      parameters.RaiseEdge(node, j, count / memory.cause_mass[edge.parent]);
+    });
+  };
+  if (imputing) {
+    parameters.ForEachNode([&](NodeId node) { raise(node, statistics.counts().Find(node)); });
+  } else {
+    statistics.counts().ForEach(raise);
+  }
+}
+
+// w <- max(w + rate * mean gradient, epsilon).
+void GradientStep(const RowStatistics& statistics, double leak_rate, double edge_rate,
+                  Parameters& parameters) {
+  const StepCounts counts(statistics, parameters);
+  const double rows = statistics.rows();
+  const auto stepped = [&](double weight, double count, double exposure, double rate) {
+    return std::max(weight + rate * (count / weight - exposure) / rows, kLeastGradientWeight);
+  };
+  parameters.ForEachNode([&](NodeId node) {
+    const Record record = statistics.counts().Find(node);
+    if (!parameters.leak_locked(node)) {
+      parameters.SetLeak(
+          node, stepped(parameters.Leak(node), counts.Leak(node, record), rows, leak_rate));
+    }
+    counts.ForEachEdge(node, record, [&](size_t, const Parameters::Edge& edge, double count) {
+      if (edge.locked()) return;
+      const double exposure = counts.OfCause(edge.parent, Counts::kOn);
+      parameters.SetEdge(edge.parent, node,
+                         stepped(parameters.Weight(edge), count, exposure, edge_rate));
+    });
+  });
+}
+
+}  // namespace
+
+double DistinctRows(const Memory& memory, const Schedule& schedule) {
+  if (schedule.dataset_rows) return std::max<double>(*schedule.dataset_rows, 1);
+  return schedule.full_batch ? memory.leak_mass : std::max<double>(memory.rows, memory.leak_mass);
+}
+
+void UpdateWeights(const RowStatistics& statistics, const Schedule& schedule,
+                   const Options& options, size_t step_rows, Parameters& parameters,
+                   Memory& memory) {
+  const double rows = statistics.rows();
+  const double retention = Retention(rows, memory, schedule, step_rows);
+  memory.rows += statistics.rows();
+  memory.leak_mass = retention * memory.leak_mass + rows;
+  if (options.update == Update::kClosedForm) {
+    return ClosedFormStep(statistics, schedule, retention, parameters, memory);
+  }
+  UpdateCauseMasses(statistics, schedule, retention, memory, [](CauseId, double) {});
+  const double size = schedule.full_batch ? 1 : std::min(rows / step_rows, 1.0);
+  const double rate = options.learning_rate * size * (1 - schedule.progress.value_or(0));
+  GradientStep(statistics, rate, rate * options.edge_preconditioner, parameters);
+}
+
+}  // namespace beliefnet::noisy_or

@@ -1,0 +1,157 @@
+#include "core/noisy_or/statistics.h"
+
+#include <algorithm>
+
+#include "core/base/random.h"
+
+namespace beliefnet::noisy_or {
+namespace {
+
+constexpr size_t kRowsPerTask = 16;
+
+// Scores are larger than counts and need less resolution.
+constexpr double kScoreScale = 0x1p-14;
+constexpr double kLowestScore = -1e12;
+
+// A cause less likely than this says little about which edges are missing.
+constexpr float kLeastTracedQ = 0.1f;
+// Searching a row's trace takes time quadratic in its length.
+constexpr size_t kLongestTrace = 16384;
+
+}  // namespace
+
+void RowStatistics::Expect(const Expectation& expectation, RowSpan rows, uint64_t first_row,
+                           const WorkContext& work) {
+  parts_.resize(std::max<size_t>(parts_.size(), work.threads()));
+  const bool tracing = expectation.trace_capacity.rows > 0;
+  if (tracing) trace_capacity_ = expectation.trace_capacity;
+
+  work.ParallelFor((rows.size() + kRowsPerTask - 1) / kRowsPerTask, [&](size_t task, int worker) {
+    Part& part = parts_[worker];
+    LocalGraph& graph = ThreadLocalGraph();
+    const size_t end = std::min(rows.size(), (task + 1) * kRowsPerTask);
+    for (size_t row = task * kRowsPerTask; row < end; row += graph.bounds.size()) {
+      const RowSpan rest = rows.subspan(row, end - row);
+      Ascend(expectation.parameters, rest, expectation.ascent, graph);
+      part.AddCounts(graph, rest);
+      part.AddExceptions(expectation.parameters, graph);
+      if (tracing) part.AddTraces(graph, rest, expectation.key, first_row + row);
+    }
+    if (tracing) part.traces.Limit(trace_capacity_);
+  });
+  for (size_t worker = 1; worker < parts_.size(); ++worker) {
+    if (parts_[worker].rows == 0) continue;
+    parts_.front().Add(parts_[worker], trace_capacity_);
+    parts_[worker].Clear();
+  }
+}
+
+void RowStatistics::Part::AddCounts(const LocalGraph& graph, RowSpan graph_rows) {
+  uint32_t blind = 0;
+  for (size_t row = 0; row < graph.bounds.size(); ++row, ++rows) {
+    score += Counts::ToSum(std::clamp(graph.bounds[row], kLowestScore, 0.0) * kScoreScale);
+    if (graph_rows[row].unlisted != State::kUnobserved) continue;
+    blind |= 1U << row;
+    ++blind_rows;
+  }
+  const size_t lanes = graph.lanes;
+  graph.ForEachNode([&](const LocalGraph::Block& block, uint32_t lane) {
+    const size_t node = block.first_node + lane;
+    const size_t degree = graph.nodes.degree[node];
+    Counts::Sum* sums = counts.Touch(graph.Id(block, lane), degree);
+    const Counts::Sum on = Counts::ToSum(graph.nodes.q[node]);
+    sums[Counts::kLeakCount] += Counts::ToSum(graph.nodes.leak_count[node]);
+    sums[Counts::kOn] += on;
+    if (blind >> graph.nodes.row[node] & 1) sums[Counts::kBlindOn] += on;
+    const float* edge_counts = graph.edges.effect.data() + block.first_edge + lane;
+    for (size_t j = 0; j < degree; ++j) {
+      sums[Counts::kEdgeCounts + j] += Counts::ToSum(edge_counts[j * lanes]);
+    }
+  });
+}
+
+// An unobserved feature counts as the model expects it to, which leaves its weights where they
+// are. The M-step adds that for all features of a blind row, so here the observed ones take it off.
+void RowStatistics::Part::AddExceptions(const Parameters& parameters, const LocalGraph& graph) {
+  for (const auto& [row, feature, sign] : graph.exceptions) {
+    const NodeId node = NodeId::Feature(feature);
+    const std::span<const Parameters::Edge> edges = parameters.parents(node);
+    Counts::Sum* sums = counts.Touch(node, edges.size());
+    sums[Counts::kLeakCount] += Counts::ToSum(sign * std::min(parameters.Leak(node), kMaxWeight));
+    for (size_t j = 0; j < edges.size(); ++j) {
+      const float q = graph.cell_q[graph.Cell(row, edges[j].parent)];
+      sums[Counts::kEdgeCounts + j] += Counts::ToSum(sign * q * parameters.Weight(edges[j]));
+    }
+  }
+}
+
+void RowStatistics::Part::AddTraces(const LocalGraph& graph, RowSpan graph_rows, uint64_t key,
+                                    uint64_t first_row) {
+  row_entries.resize(LocalGraph::kMaxRows);
+  graph.ForEachNode([&](const LocalGraph::Block& block, uint32_t lane) {
+    const size_t node = block.first_node + lane;
+    if (graph.nodes.q[node] < kLeastTracedQ) return;
+    row_entries[graph.nodes.row[node]].push_back(
+        {KeyOf(graph.Id(block, lane)), graph.nodes.q[node], graph.nodes.activation[node]});
+  });
+  for (size_t row = 0; row < graph.bounds.size(); ++row) {
+    std::vector<Traces::Entry>& entries = row_entries[row];
+    // The content is part of the rank in case several machines number their rows alike.
+    if (entries.size() <= kLongestTrace) {
+      traces.Add(StreamKey(key, first_row + row, graph_rows[row].Fingerprint()), entries);
+    }
+    entries.clear();
+  }
+}
+
+void RowStatistics::Part::Add(const Part& other, Traces::Capacity capacity) {
+  rows += other.rows;
+  blind_rows += other.blind_rows;
+  score += other.score;
+  counts.Add(other.counts);
+  if (!other.traces.empty()) traces.Merge(other.traces, capacity);
+}
+
+void RowStatistics::Part::Clear() {
+  rows = blind_rows = score = 0;
+  counts.Clear();
+  traces.Clear();
+}
+
+double RowStatistics::score() const { return Counts::ValueOf(total().score) / kScoreScale; }
+
+void RowStatistics::Add(const Statistics& other) {
+  const auto& added = static_cast<const RowStatistics&>(other);
+  if (added.trace_capacity_.rows > 0) trace_capacity_ = added.trace_capacity_;
+  parts_.front().Add(added.total(), trace_capacity_);
+}
+
+void RowStatistics::Clear() { parts_.front().Clear(); }
+
+void RowStatistics::Save(ByteWriter& out) const {
+  out.Write(total().rows);
+  out.Write(total().blind_rows);
+  out.Write(total().score);
+  counts().Save(out);
+  Traces sample;
+  sample.Fill(traces(), trace_capacity_);
+  sample.Save(out);
+}
+
+absl::StatusOr<std::unique_ptr<Statistics>> RowStatistics::Load(ByteReader& in,
+                                                                const Parameters& parameters,
+                                                                Traces::Capacity trace_capacity) {
+  auto statistics = std::make_unique<RowStatistics>();
+  statistics->trace_capacity_ = trace_capacity;
+  Part& part = statistics->parts_.front();
+  part.rows = in.Read<uint64_t>();
+  part.blind_rows = in.Read<uint64_t>();
+  part.score = in.Read<Counts::Sum>();
+  in.Require(part.blind_rows <= part.rows && part.rows < uint64_t{1} << 40, "the number of rows");
+  part.counts.Load(in, parameters);
+  part.traces.Load(in, parameters);
+  if (!in.ok()) return in.status();
+  return statistics;
+}
+
+}  // namespace beliefnet::noisy_or
