@@ -128,6 +128,7 @@ void Lexicon::CopyTo(Snapshot& snapshot) const {
   if (shared_causes_ == nullptr) shared_causes_ = std::make_shared<CauseNames>(causes_);
   snapshot.tokenizer = tokenizer_;
   snapshot.vocabulary = shared_features_;
+  snapshot.open_vocabulary = open();
   snapshot.causes = shared_causes_;
   snapshot.counts = std::make_shared<FeatureCounts>(counts_);
 }

@@ -161,8 +161,12 @@ absl::StatusOr<v1::FindNeighboursResponse> FindNeighbours(
 
 absl::Status ExportGraph(const Snapshot& snapshot, const v1::ExportGraphRequest& request,
                          Emit<v1::ExportGraphResponse> emit) {
-  RETURN_IF_ERROR(RequireModel(snapshot));
-  const Network network = snapshot.model->ToNetwork();
+  // Fixed features have their names, though no values, before the model is built.
+  if (!request.nodes_only() || snapshot.open_vocabulary) RETURN_IF_ERROR(RequireModel(snapshot));
+  const Network network =
+      snapshot.model != nullptr
+          ? snapshot.model->ToNetwork()
+          : Network{.features = std::vector<Network::Node>(snapshot.vocabulary->size())};
   const std::vector<std::string> cause_names = DistinctCauseNames(snapshot);
   const auto name = [&](NodeId node) {
     return node.hidden() ? cause_names[node.index] : snapshot.vocabulary->Name(node.index);
@@ -174,7 +178,7 @@ absl::Status ExportGraph(const Snapshot& snapshot, const v1::ExportGraphRequest&
       v1::Node& out = *writer.part().mutable_part()->add_nodes();
       out.set_name(name({role, index}));
       out.set_role(role == Role::kHidden ? v1::ROLE_HIDDEN : v1::ROLE_OBSERVED);
-      out.set_value(*nodes[index].value);
+      if (nodes[index].value) out.set_value(*nodes[index].value);
       out.set_locked(nodes[index].locked);
       RETURN_IF_ERROR(writer.Added(out));
     }

@@ -22,6 +22,7 @@ struct Snapshot {
   uint64_t warm_up_rows_left = 0;
   std::shared_ptr<const Tokenizer> tokenizer;
   std::shared_ptr<const Vocabulary> vocabulary;
+  bool open_vocabulary = false;
   std::shared_ptr<const CauseNames> causes;
   std::shared_ptr<const FeatureCounts> counts;
 };
