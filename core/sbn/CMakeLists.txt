@@ -1,0 +1,29 @@
+beliefnet_library(beliefnet_sbn
+  SOURCES
+    ancestral_sampling.cc
+    annealing.cc
+    beliefs.cc
+    chain.cc
+    dispersion.cc
+    e_step.cc
+    effort.cc
+    explanation.cc
+    family.cc
+    flip_tables.cc
+    gradient_step.cc
+    learner.cc
+    matrix_codec.cc
+    model.cc
+    observation.cc
+    options.cc
+    outer_products.cc
+    parameters.cc
+    polya_gamma_step.cc
+    sleep_phase.cc
+    starting_values.cc
+    statistics.cc
+    step_plan.cc
+    summaries.cc
+    wiring.cc
+  DEPS beliefnet_core beliefnet_dense_kernels)
+target_link_libraries(beliefnet_sbn PRIVATE beliefnet_eigen)

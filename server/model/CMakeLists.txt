@@ -13,7 +13,8 @@ beliefnet_library(beliefnet_server_model
     queries.cc
     query_support.cc
     row_parser.cc
+    sbn_options.cc
     source_offsets.cc
     spec.cc
     training_loop.cc
-  DEPS beliefnet_proto beliefnet_text)
+  DEPS beliefnet_proto beliefnet_sbn beliefnet_text)

@@ -1,0 +1,78 @@
+#ifndef BELIEFNET_CORE_SBN_GRADIENT_STEP_H_
+#define BELIEFNET_CORE_SBN_GRADIENT_STEP_H_
+
+#include <cstddef>
+#include <vector>
+
+#include "core/base/byte_codec.h"
+#include "core/base/work_context.h"
+#include "core/kernels/adam_step.h"
+#include "core/sbn/flip_tables.h"
+#include "core/sbn/parameters.h"
+#include "core/sbn/statistics.h"
+#include "core/sbn/step_plan.h"
+
+namespace beliefnet::sbn {
+
+// The first-order M-steps: Adam, or plain gradient ascent for the generative network. Adam steps as
+// if each input had its mean subtracted. That has the same fixed points, and it stops the weights
+// from all moving together to do the bias's job, which is the direction of highest curvature.
+class GradientStep {
+ public:
+  // Changes the maps whose rate is not 0 and refills their tables. The result is always finite.
+  void Take(MStep method, const StepPlan& plan, const SampleSums& sums, const WorkContext& work,
+            Parameters& parameters, FlipTables& tables);
+
+  // Forgets the history of one feature's weights.
+  void ForgetFeature(const Parameters& parameters, FeatureId feature);
+
+  void Save(ByteWriter& out) const;
+  // Fails the reader unless the state suits the parameters.
+  static GradientStep Load(const Parameters& parameters, ByteReader& in);
+
+ private:
+  // For one of Parameters::map. Matrices grow to its shape when it is stepped.
+  struct Moments {
+    Matrix first;
+    Matrix second;
+    // One row.
+    Matrix input_means;
+  };
+
+  // One map's part of one step.
+  struct Job {
+    size_t map = 0;
+    kernels::AdamRates rates;
+    bool centred = true;
+    size_t rows_per_task = 0;
+    size_t tasks = 0;
+    // A row for each task.
+    Matrix bias_shifts;
+  };
+
+  // The new statistics' share of the running means, corrected for their start at zero.
+  struct Shares {
+    double first = 1;
+    double second = 1;
+  };
+
+  Shares Advance(const StepPlan& plan);
+  void Prepare(MStep method, const StepPlan& plan, Shares shares, const SampleSums& sums,
+               const Parameters& parameters, Job& job);
+  kernels::AdamRow RowOf(const Job& job, size_t row, const SampleSums& sums,
+                         Parameters& parameters);
+  void StepWeights(Job& job, size_t task, Shares shares, const SampleSums& sums,
+                   Parameters& parameters);
+  void StepBiases(Job& job, const SampleSums& sums, Parameters& parameters);
+
+  std::vector<Moments> moments_;
+  // The total weight of the running means, which tends to 1.
+  double first_mass_ = 0;
+  double second_mass_ = 0;
+  // Scratch.
+  std::vector<Job> jobs_;
+};
+
+}  // namespace beliefnet::sbn
+
+#endif  // BELIEFNET_CORE_SBN_GRADIENT_STEP_H_

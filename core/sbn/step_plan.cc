@@ -1,0 +1,83 @@
+#include "core/sbn/step_plan.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+namespace beliefnet::sbn {
+namespace {
+
+constexpr double kFirstStepRows = 128;
+constexpr double kLastStepRows = 128;
+constexpr double kRowsPerGrowth = 60000;
+constexpr double kPolyaGammaStepRows = 512;
+
+constexpr double kRampRows = 1000;
+constexpr double kDecayRows = 1e6;
+constexpr double kStreamDecayRows = 20000;
+constexpr double kStreamFloor = 0.1;
+constexpr double kRecognitionRate = 0.01;
+constexpr double kCountRecognitionRate = 0.01;
+constexpr double kNvilRate = 0.003;
+constexpr double kLeastPriorRows = 100;
+constexpr double kBlendPower = 0.501;
+
+// The learning rate as a part of the largest.
+double Pace(double rows_seen, const Schedule& schedule) {
+  const double ramp = schedule.full_batch ? 1 : std::min(1.0, rows_seen / kRampRows);
+  if (schedule.progress) {
+    return ramp * (1 - *schedule.progress) / std::sqrt(1 + rows_seen / kDecayRows);
+  }
+  const double memory = std::min(rows_seen, schedule.half_life_rows.value_or(rows_seen));
+  return ramp * std::max(kStreamFloor, 1 / std::sqrt(1 + memory / kStreamDecayRows));
+}
+
+// The number of distinct rows that the parameters stand for.
+double PriorRows(double rows, double rows_seen, const Schedule& schedule) {
+  if (schedule.full_batch) return rows;
+  double distinct = schedule.dataset_rows ? *schedule.dataset_rows : rows_seen;
+  if (schedule.half_life_rows) {
+    distinct = std::min(distinct, *schedule.half_life_rows / std::numbers::ln2);
+  }
+  return std::max(distinct, kLeastPriorRows);
+}
+
+double Blend(double full_steps, double rows, double weight, const Schedule& schedule) {
+  if (schedule.full_batch) return 1;
+  double blend = 1 - std::pow(1 - std::pow(full_steps + 2, -kBlendPower), weight);
+  if (schedule.half_life_rows) {
+    blend = std::max(blend, 1 - std::exp2(-rows / *schedule.half_life_rows));
+  }
+  return blend;
+}
+
+double RecognitionRate(const Recipe& recipe) {
+  if (recipe.e_step == EStep::kRecognition) return kNvilRate;
+  return recipe.likelihood == Likelihood::kBernoulli ? kRecognitionRate : kCountRecognitionRate;
+}
+
+}  // namespace
+
+size_t StepRows(const Recipe& recipe, Clock clock) {
+  if (recipe.m_step == MStep::kPolyaGamma) return kPolyaGammaStepRows;
+  const double rows = kFirstStepRows * std::sqrt(1 + clock.rows / kRowsPerGrowth);
+  return static_cast<size_t>(std::min(rows, kLastStepRows) / 16) * 16;
+}
+
+StepPlan PlanStep(const Recipe& recipe, Clock clock, uint64_t rows, const Schedule& schedule) {
+  const double step_rows = StepRows(recipe, clock);
+  const double weight = schedule.full_batch ? 1 : std::min(1.0, rows / step_rows);
+  const double rows_seen = clock.rows + rows;
+  const double pace = Pace(rows_seen, schedule);
+  const double prior_rows = PriorRows(rows, rows_seen, schedule);
+  const double full_steps = std::min<double>(clock.steps, clock.rows / step_rows);
+  return {.weight = weight,
+          .full_batch = schedule.full_batch,
+          .generative_rate = recipe.m_step == MStep::kPolyaGamma ? 0 : pace * recipe.learning_rate,
+          .recognition_rate = pace * RecognitionRate(recipe),
+          .blend = Blend(full_steps, rows, weight, schedule),
+          .laplace = recipe.laplace / prior_rows,
+          .gaussian = recipe.gaussian / prior_rows};
+}
+
+}  // namespace beliefnet::sbn

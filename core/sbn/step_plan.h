@@ -1,0 +1,41 @@
+#ifndef BELIEFNET_CORE_SBN_STEP_PLAN_H_
+#define BELIEFNET_CORE_SBN_STEP_PLAN_H_
+
+#include <cstddef>
+#include <cstdint>
+
+#include "core/learner.h"
+#include "core/sbn/options.h"
+
+namespace beliefnet::sbn {
+
+// How far training has come.
+struct Clock {
+  uint64_t steps = 0;
+  uint64_t rows = 0;
+};
+
+// The size of one step, for whichever M-step takes it.
+struct StepPlan {
+  // The part of a full step that the rows amount to, up to 1.
+  double weight = 1;
+  // Earlier statistics are forgotten.
+  bool full_batch = false;
+  // The learning rates of a full step. At 0 that network is left alone.
+  double generative_rate = 0;
+  double recognition_rate = 0;
+  // The Polya-Gamma step's gamma: the share of the new statistics in its running means.
+  double blend = 1;
+  // The strength of the priors against the log-likelihood of one row.
+  double laplace = 0;
+  double gaussian = 0;
+};
+
+// The rows that make a full step.
+size_t StepRows(const Recipe& recipe, Clock clock);
+
+StepPlan PlanStep(const Recipe& recipe, Clock clock, uint64_t rows, const Schedule& schedule);
+
+}  // namespace beliefnet::sbn
+
+#endif  // BELIEFNET_CORE_SBN_STEP_PLAN_H_
