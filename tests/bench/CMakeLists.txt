@@ -1,3 +1,6 @@
 
 add_executable(reader_bench reader_bench.cc)
 target_link_libraries(reader_bench PRIVATE beliefnet_formats)
+
+add_executable(diagnosis_bench diagnosis_bench.cc)
+target_link_libraries(diagnosis_bench PRIVATE beliefnet_diagnosis_reference)

@@ -29,7 +29,7 @@ class ChainGroup {
         links_(data.links.data()),
         lanes_(data.lanes.data()),
         scratch_(data.scratch.data()),
-        saved_(data.saved.data()),
+
         counters_(data.counters.data() + first),
         penalty_(data.penalty),
         first_(first) {}
@@ -49,42 +49,13 @@ class ChainGroup {
   void Sweep(std::span<const uint32_t> nodes) const {
     for (const uint32_t node : nodes) {
       const Floats gain = Gain(node);
-      const Floats on_gain = hn::IfThenElse(IsOn(node), hn::Neg(gain), gain);
+      const Mask likelier_on = hn::Xor(IsOn(node), hn::Gt(gain, Set(0)));
+      Commit(node, Decide(gain, sites_[node].barren ? kGibbs : kEager));
       const Floats lesser = Lesser(gain);
-      const Floats on = hn::Div(OneIfPositive(on_gain, lesser), hn::Add(Set(1), lesser));
+      const Floats on =
+          hn::Div(hn::IfThenElse(likelier_on, Set(1), lesser), hn::Add(Set(1), lesser));
       float* tally = lanes_[node].tally.data() + first_;
       hn::Store(hn::Add(hn::Load(kFloats, tally), on), kFloats, tally);
-      Commit(node, Decide(gain, lesser, sites_[node].barren ? kGibbs : kEager));
-    }
-  }
-
-  void Jump(std::span<const uint32_t> flipped, std::span<const uint32_t> repaired) const {
-    const Mask all = hn::Eq(Set(0), Set(0));
-    // log of P(new) Q(new -> old) / (P(old) Q(old -> new)). Whether or not a Gibbs update flips its
-    // node, its term in P(new) / (P(old) Q(old -> new)) is 1 + exp(gain).
-    Floats log_ratio = Set(0);
-    for (const uint32_t node : flipped) log_ratio = hn::Add(log_ratio, Flip(node, all));
-    for (size_t i = 0; i < repaired.size(); ++i) {
-      const Floats gain = Gain(repaired[i]);
-      const Mask flips = Decide(gain, Lesser(gain), kGibbs);
-      hn::StoreU(hn::IfThenElseZero(flips, Set(1)), kFloats, saved_ + i * Size());
-      log_ratio = hn::Add(log_ratio, Softplus(gain));
-      Commit(repaired[i], flips);
-    }
-    // The way back gives Q(new -> old), and leaves every chain as it was.
-    for (const uint32_t node : flipped) Flip(node, all);
-    for (size_t i = 0; i < repaired.size(); ++i) {
-      const Mask flips = SavedFlips(i);
-      const Floats gain = Flip(repaired[i], flips);
-      log_ratio = hn::Sub(log_ratio, Softplus(hn::IfThenElse(flips, hn::Neg(gain), gain)));
-    }
-
-    const Mask accepted = Decide(log_ratio, Lesser(log_ratio), kEager);
-    if (hn::AllFalse(kFloats, accepted)) return;
-    for (const uint32_t node : flipped) Flip(node, accepted);
-    for (size_t i = 0; i < repaired.size(); ++i) {
-      const Mask flips = hn::And(accepted, SavedFlips(i));
-      if (!hn::AllFalse(kFloats, flips)) Flip(repaired[i], flips);
     }
   }
 
@@ -93,7 +64,7 @@ class ChainGroup {
       const Floats pull = Set((1 - beta) * log_odds[node]);
       const Floats gain =
           hn::MulAdd(Set(beta), Gain(node), hn::IfThenElse(IsOn(node), hn::Neg(pull), pull));
-      Commit(node, Decide(gain, Lesser(gain), beta == 0 ? kGibbs : kEager));
+      Commit(node, Decide(gain, beta == 0 ? kGibbs : kEager));
     }
   }
 
@@ -109,7 +80,7 @@ class ChainGroup {
     hn::StoreU(sum, kFloats, out);
   }
 
- private:
+ protected:
   using FloatTag = hn::CappedTag<float, Chains::kCount>;
   static constexpr FloatTag kFloats{};
   static constexpr hn::RebindToSigned<FloatTag> kInts{};
@@ -126,15 +97,27 @@ class ChainGroup {
 
   static HWY_INLINE Floats Set(float value) { return hn::Set(kFloats, value); }
 
+  // To within 3e-6 for a positive normal number, in a third of the time of Highway's Log. The
+  // polynomial is a least-squares fit of log(1 + t) for 1 + t between the square roots of 1/2
+  // and 2.
+  static HWY_INLINE Floats Log(Floats value) {
+    const Ints bits = hn::BitCast(kInts, value);
+    const Ints exponent = hn::ShiftRight<23>(hn::Sub(bits, hn::BitCast(kInts, Set(0.70710678F))));
+    const Floats t =
+        hn::Sub(hn::BitCast(kFloats, hn::Sub(bits, hn::ShiftLeft<23>(exponent))), Set(1));
+    const Floats square = hn::Mul(t, t);
+    Floats sum = hn::MulAdd(t, Set(-0.14230193F), Set(0.22325265F));
+    sum = hn::MulAdd(sum, square, hn::MulAdd(t, Set(-0.25487298F), Set(0.33224233F)));
+    sum = hn::MulAdd(sum, square, hn::MulAdd(t, Set(-0.49984405F), Set(1.00001437F)));
+    return hn::MulAdd(sum, t, hn::Mul(hn::ConvertTo(kFloats, exponent), Set(0.69314718F)));
+  }
   // exp(-|gain|).
   static HWY_INLINE Floats Lesser(Floats gain) {
     return hn::Exp(kFloats, hn::Max(hn::Neg(hn::Abs(gain)), Set(-60)));
   }
-  static HWY_INLINE Floats OneIfPositive(Floats gain, Floats otherwise) {
-    return hn::IfThenElse(hn::Gt(gain, Set(0)), Set(1), otherwise);
-  }
+
   static HWY_INLINE Floats Softplus(Floats gain) {
-    return hn::Add(hn::Max(gain, Set(0)), hn::Log(kFloats, hn::Add(Set(1), Lesser(gain))));
+    return hn::Add(hn::Max(gain, Set(0)), Log(hn::Add(Set(1), Lesser(gain))));
   }
 
   // log(1 - exp(-x)) to about 1e-5, as log(e / (1 + e)) with e = exp(x) - 1. A short series gives
@@ -149,7 +132,7 @@ class ChainGroup {
     e = hn::Mul(e, x);
     e = hn::Mul(e, hn::Add(e, Set(2)));
     e = hn::Mul(e, hn::Add(e, Set(2)));
-    const Floats log_on = hn::Log(kFloats, hn::Div(e, hn::Add(e, Set(1))));
+    const Floats log_on = Log(hn::Div(e, hn::Add(e, Set(1))));
     return hn::IfThenElse(hn::Gt(x, Set(0)), log_on, Set(-penalty_));
   }
 
@@ -163,9 +146,14 @@ class ChainGroup {
     return hn::MulAdd(whole, Set(0x1p-23F), Set(0x1p-24F));
   }
 
-  HWY_INLINE Mask Decide(Floats gain, Floats lesser, float caution) const {
-    return hn::Lt(hn::Mul(Uniform(), hn::MulAdd(Set(caution), lesser, Set(1))),
-                  OneIfPositive(gain, lesser));
+  // Solves the rule for the least gain that wins, which does not have to wait for `gain`.
+  HWY_INLINE Mask Decide(Floats gain, float caution) const {
+    const Floats u = Uniform();
+    const Floats scaled = hn::Mul(u, Set(caution));
+    const Mask uphill = hn::Gt(hn::Add(u, scaled), Set(1));
+    const Floats odds = hn::Div(hn::IfThenElse(uphill, scaled, u),
+                                hn::Sub(Set(1), hn::IfThenElse(uphill, u, scaled)));
+    return hn::Gt(gain, Log(odds));
   }
 
   int32_t* InputOf(uint32_t node) const { return lanes_[node].input.data() + first_; }
@@ -174,9 +162,7 @@ class ChainGroup {
   HWY_INLINE Ints Input(uint32_t node) const { return hn::Load(kInts, InputOf(node)); }
   HWY_INLINE Floats State(uint32_t node) const { return hn::Load(kFloats, StateOf(node)); }
   HWY_INLINE Mask IsOn(uint32_t node) const { return hn::Gt(State(node), Set(0)); }
-  HWY_INLINE Mask SavedFlips(size_t index) const {
-    return hn::Gt(hn::LoadU(kFloats, saved_ + index * Size()), Set(0));
-  }
+
   // What a flip adds to the state: 1 or -1.
   HWY_INLINE Floats Direction(uint32_t node) const {
     return hn::MulAdd(State(node), Set(-2), Set(1));
@@ -207,16 +193,23 @@ class ChainGroup {
 
   // The change in log P if `node` flips. Prepares for Commit.
   HWY_INLINE Floats Gain(uint32_t node) const {
+    Floats unused;
+    return Gain(node, unused);
+  }
+  // Also gives the part of it that comes from present children.
+  HWY_INLINE Floats Gain(uint32_t node, Floats& findings_gain) const {
     const Chains::Site& site = sites_[node];
     const Floats direction = Direction(node);
     const Ints sign = hn::ConvertTo(kInts, direction);
     const Floats log_on = LogOn(Weight(node, Input(node)));
     hn::Store(log_on, kFloats, LogOnOf(node));
-    Floats gain = hn::Mul(direction, hn::Add(log_on, hn::Sub(FullWeight(node), Set(site.cost))));
     float* slot = scratch_;
+    Floats gain = Set(0);
     for (uint32_t link = site.to_present; link < site.to_free; ++link, slot += Size()) {
       gain = hn::Add(gain, ChildGain(links_[link], sign, slot));
     }
+    findings_gain = gain;
+    gain = hn::MulAdd(direction, hn::Add(log_on, hn::Sub(FullWeight(node), Set(site.cost))), gain);
     for (uint32_t link = site.to_free; link < site.to_barren; ++link, slot += Size()) {
       const Mask child_on = IsOn(links_[link].node);
       Floats change = hn::Mul(direction, Set(-links_[link].weight));
@@ -244,17 +237,14 @@ class ChainGroup {
     }
   }
 
-  Floats Flip(uint32_t node, Mask flips) const {
-    const Floats gain = Gain(node);
-    Commit(node, flips);
-    return gain;
-  }
+  const Chains::Site& site(uint32_t node) const { return sites_[node]; }
 
+ private:
   const std::span<const Chains::Site> sites_;
   const Chains::Link* const links_;
   Chains::Lanes* const lanes_;
   float* const scratch_;
-  float* const saved_;
+
   uint32_t* const counters_;
   const float penalty_;
   const size_t first_;

@@ -9,6 +9,7 @@
 #include "hwy/foreach_target.h"  // Must come before highway.h.
 // The line above includes this file again for each instruction set.
 #include "core/noisy_or/diagnosis/chain_group-inl.h"
+#include "core/noisy_or/diagnosis/group_jump-inl.h"
 #include "hwy/highway.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -26,11 +27,12 @@ void SweepChains(Chains::Data& data, std::span<const uint32_t> nodes) {
   }
 }
 
-void JumpChains(Chains::Data& data, std::span<const uint32_t> flipped,
-                std::span<const uint32_t> repaired) {
+size_t JumpChains(Chains::Data& data, const Chains::Jump& jump) {
+  size_t accepted = 0;
   for (size_t first = 0; first < Chains::kCount; first += ChainGroup::Size()) {
-    ChainGroup(data, first).Jump(flipped, repaired);
+    accepted += GroupJump(data, first, jump).Attempt();
   }
+  return accepted;
 }
 
 void AnnealChains(Chains::Data& data, std::span<const uint32_t> nodes, float beta,
@@ -159,10 +161,10 @@ Chains::Values Chains::TakeTally(uint32_t node) {
   return std::exchange(data_.lanes[node].tally, {});
 }
 
-void Chains::Jump(std::span<const uint32_t> flipped, std::span<const uint32_t> repaired) {
-  data_.work += 3 * (WorkOf(data_, flipped) + WorkOf(data_, repaired));
-  data_.saved.resize(std::max(data_.saved.size(), kCount * repaired.size()));
-  HWY_DYNAMIC_DISPATCH(JumpChains)(data_, flipped, repaired);
+size_t Chains::Attempt(const Jump& jump) {
+  data_.work += 3 * (WorkOf(data_, jump.roots) + WorkOf(data_, jump.followers));
+  data_.memos.resize(std::max(data_.memos.size(), jump.roots.size() + jump.followers.size()));
+  return HWY_DYNAMIC_DISPATCH(JumpChains)(data_, jump);
 }
 
 Chains::Values Chains::Anneal(std::span<const uint32_t> nodes, float beta,

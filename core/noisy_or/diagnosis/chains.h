@@ -38,10 +38,21 @@ class Chains {
   // Returns the node's tally and clears it.
   Values TakeTally(uint32_t node);
 
-  // A Metropolis-Hastings move across a valley: flips all of `flipped`, lets each of `repaired` in
-  // turn answer with a Gibbs update, and accepts or undoes the whole. The reverse move is the same
-  // recipe. The nodes are distinct, and neither present nor barren.
-  void Jump(std::span<const uint32_t> flipped, std::span<const uint32_t> repaired);
+  // A Metropolis-Hastings move across a valley, whose reverse is the same recipe. Its nodes are
+  // distinct, and neither present nor barren.
+  struct Jump {
+    // These flip.
+    std::vector<uint32_t> roots;
+    // Without `cascades`, each of these in turn answers with a Gibbs update. With it they are
+    // descendants, parents first: what only the roots that go off had turned on goes off too, and
+    // then the edges below the roots that come on are drawn afresh.
+    std::vector<uint32_t> followers;
+    bool cascades = false;
+    // The most by which the findings below a follower raise its log-odds of being drawn.
+    float optimism = 0;
+  };
+  // Returns the number of chains that accept.
+  size_t Attempt(const Jump& jump);
 
   // Updates `nodes` under P^beta * q^(1 - beta), where q is independent with the given log-odds
   // for each node of the problem. With beta = 0 it draws from q. Returns log P - log q of the new
@@ -77,12 +88,16 @@ class Chains {
     Values on = {};      // 0 or 1.
     Values tally = {};
   };
+  struct alignas(64) Memo {
+    std::array<int32_t, kCount> input = {};  // When the present half of a cascade began.
+    std::array<Values, 2> flips = {};        // 1 where the node flips, in each half.
+  };
   struct Data {
     std::vector<Site> sites;
     std::vector<Link> links;
     std::vector<Lanes> lanes;
     std::vector<float> scratch;  // A vector for each child of the node in hand.
-    std::vector<float> saved;    // A vector for each repaired node of a jump.
+    std::vector<Memo> memos;     // For each root and then each follower of the jump in hand.
     std::array<uint32_t, kCount> counters = {};
     float penalty = 0;
     uint64_t work = 0;

@@ -1,115 +1,159 @@
 #include "core/noisy_or/diagnosis/jumps.h"
 
 #include <algorithm>
+#include <cmath>
+#include <iterator>
 
 namespace beliefnet::noisy_or {
 namespace {
 
-constexpr size_t kMostFlips = 24;
-constexpr uint64_t kMostRepairs = 6;
+constexpr size_t kMostDescendants = 96;
+constexpr uint64_t kMostNeighbours = 6;
+constexpr size_t kMostProven = 24;
+constexpr size_t kMostPromising = 12;
+constexpr double kReuse = 0.75;
 // Even a node that has never been on is worth proposing now and then.
 constexpr double kCuriosity = 0.02;
 
-// Close enough to ProbabilityOf(weight) for a proposal, and cheaper.
-double Strength(double weight) { return weight > 8 ? 1 : 1 - 1 / (1 + weight + weight * weight); }
-
-// One of `edges` with a chance in proportion to its appeal, or nothing if none has any.
-template <typename Edges, typename Appeal>
-std::optional<uint32_t> DrawEdge(const Edges& edges, Random& random, Appeal appeal) {
+// One of `items` with a chance in proportion to its odds, or the end if none has any.
+template <typename Items, typename Odds>
+auto DrawFrom(Items& items, Random& random, Odds odds) {
   double total = 0;
-  for (const uint32_t edge : edges) total += appeal(edge);
+  for (const auto& item : items) total += odds(item);
   double left = total * random.Uniform();
-  for (const uint32_t edge : edges) {
-    left -= appeal(edge);
-    if (left < 0) return edge;
-  }
-  return std::nullopt;
+  return std::ranges::find_if(items, [&](const auto& item) { return (left -= odds(item)) < 0; });
 }
 
 }  // namespace
 
 void Jumper::JumpFrom(uint32_t node) {
-  flipped_.clear();
-  repaired_.clear();
-  Flip(node);
-  if (random_.Bernoulli(0.7)) {
-    if (const std::optional<uint32_t> rival = DrawRival(node)) Flip(*rival);
+  std::vector<Record>& proven = repertoires_[node].proven;
+  if (!proven.empty() && random_.Bernoulli(kReuse)) {
+    const auto record = DrawFrom(proven, random_, [](const Record& r) { return r.odds; });
+    if (record != proven.end()) return Try(*record);
   }
-  const auto any_flipped = [&] { return flipped_[random_.Below(flipped_.size())]; };
-  const uint64_t repairs = random_.Below(kMostRepairs + 1);
-  for (uint64_t i = 0; i < repairs; ++i) Repair(DrawChild(any_flipped(), /*for_repair=*/true));
-  std::ranges::sort(repaired_);
-  for (uint64_t i = 0; i < repairs; ++i) Repair(DrawRival(any_flipped()));
-  if (random_.Bernoulli(0.5)) Repair(DrawParent(any_flipped()));
-  chains_.Jump(flipped_, repaired_);
-}
-
-bool Jumper::Available(uint32_t node) const {
-  return !problem_.nodes[node].present && !chains_.barren(node) &&
-         std::ranges::find(flipped_, node) == flipped_.end() &&
-         std::ranges::find(repaired_, node) == repaired_.end();
-}
-
-// Adds `node` and, more often than not, what one draw of the edges below it would turn on.
-void Jumper::Flip(uint32_t node) {
-  size_t next = flipped_.size();
-  flipped_.push_back(node);
-  const double loyalty = std::min(1.0, 2 * random_.Uniform() - 0.4);
-  for (; loyalty > 0 && next < flipped_.size(); ++next) {
-    for (const uint32_t index : problem_.out(flipped_[next])) {
-      const Problem::Edge& edge = problem_.edges[index];
-      if (problem_.nodes[edge.child].present || flipped_.size() >= kMostFlips) break;
-      if (random_.Bernoulli(loyalty * Strength(edge.weight)) && Available(edge.child)) {
-        flipped_.push_back(edge.child);
-      }
+  Invent(node);
+  fresh_.accepted = fresh_.work = 0;
+  Try(fresh_);
+  if (fresh_.accepted == 0) return;
+  for (const uint32_t root : fresh_.jump.roots) {
+    std::vector<Record>& promising = repertoires_[root].promising;
+    if (promising.size() < kMostPromising) {
+      promising.push_back(fresh_);
+    } else {
+      promising[random_.Below(kMostPromising)] = fresh_;
     }
   }
 }
 
-void Jumper::Repair(std::optional<uint32_t> node) {
-  if (node && Available(*node)) repaired_.push_back(*node);
+void Jumper::Try(Record& record) {
+  const uint64_t before = chains_.work();
+  record.accepted += chains_.Attempt(record.jump);
+  record.work += static_cast<double>(chains_.work() - before);
+}
+
+void Jumper::Learn() {
+  for (auto& [proven, promising] : repertoires_) {
+    std::ranges::stable_sort(proven, {}, [](const Record& r) { return -r.accepted / r.work; });
+    proven.resize(std::min(proven.size(), kMostProven - promising.size()));
+    std::ranges::move(promising, std::back_inserter(proven));
+    promising.clear();
+    // The square root leaves room for the seldom accepted jump that is the only way across.
+    for (Record& record : proven) record.odds = std::sqrt(record.accepted / record.work);
+  }
+}
+
+void Jumper::Invent(uint32_t node) {
+  Chains::Jump& jump = fresh_.jump;
+  jump.roots.assign(1, node);
+  jump.followers.clear();
+  for (double chance = 0.75; random_.Bernoulli(chance); chance = 0.35) {
+    const std::optional<uint32_t> rival = DrawRival(jump.roots[random_.Below(jump.roots.size())]);
+    if (rival) jump.roots.push_back(*rival);
+  }
+  if (random_.Bernoulli(0.7)) AddDescendants();
+  jump.cascades = !jump.followers.empty();
+  jump.optimism = 4 * random_.Uniform();
+  if (!jump.cascades) AddNeighbours();
+}
+
+void Jumper::AddNeighbours() {
+  Chains::Jump& jump = fresh_.jump;
+  for (uint64_t left = random_.Below(kMostNeighbours + 1); left > 0; --left) {
+    const uint32_t root = jump.roots[random_.Below(jump.roots.size())];
+    const double kind = random_.Uniform();
+    const std::optional<uint32_t> node = kind < 0.7    ? DrawRival(root)
+                                         : kind < 0.85 ? DrawChild(root)
+                                                       : DrawParent(root);
+    if (node && Available(*node)) jump.followers.push_back(*node);
+  }
+}
+
+// Spares some at random: a descendant may be wanted on whatever becomes of the root.
+void Jumper::AddDescendants() {
+  Chains::Jump& jump = fresh_.jump;
+  const double sparing = random_.Uniform() - 0.4;
+  for (size_t next = 0; next < jump.roots.size() + jump.followers.size(); ++next) {
+    const bool root = next < jump.roots.size();
+    for (const uint32_t edge :
+         problem_.out(root ? jump.roots[next] : jump.followers[next - jump.roots.size()])) {
+      const uint32_t child = problem_.edges[edge].child;
+      if (jump.followers.size() == kMostDescendants) break;
+      if (!Available(child)) continue;
+      if (random_.Bernoulli(sparing * std::min(1.0, 0.2 + 2 * plausibility_[child]))) continue;
+      jump.followers.push_back(child);
+    }
+  }
+  std::ranges::sort(jump.followers);
+}
+
+bool Jumper::Available(uint32_t node) const {
+  const auto lacks = [&](const auto& nodes) {
+    return std::ranges::find(nodes, node) == nodes.end();
+  };
+  return !problem_.nodes[node].present && !chains_.barren(node) && lacks(fresh_.jump.roots) &&
+         lacks(fresh_.jump.followers);
 }
 
 double Jumper::Appeal(uint32_t edge, uint32_t end) const {
-  return Strength(problem_.edges[edge].weight) * (plausibility_[end] + kCuriosity);
+  return std::min(problem_.edges[edge].weight, 1.0) * (plausibility_[end] + kCuriosity);
 }
 
-std::optional<uint32_t> Jumper::DrawChild(uint32_t node, bool for_repair) {
-  const std::optional<uint32_t> edge = DrawEdge(problem_.out(node), random_, [&](uint32_t index) {
+std::optional<uint32_t> Jumper::DrawChild(uint32_t node) {
+  const auto edges = problem_.out(node);
+  const auto edge = DrawFrom(edges, random_, [&](uint32_t index) {
     const uint32_t child = problem_.edges[index].child;
-    if (for_repair)
-      return problem_.nodes[child].present ? 0 : Strength(problem_.edges[index].weight);
     return chains_.barren(child) ? 0 : Appeal(index, child);
   });
-  if (!edge) return std::nullopt;
+  if (edge == edges.end()) return std::nullopt;
   return problem_.edges[*edge].child;
 }
 
 std::optional<uint32_t> Jumper::DrawParent(uint32_t node) {
-  const std::optional<uint32_t> edge = DrawEdge(problem_.in(node), random_, [&](uint32_t index) {
-    const uint32_t parent = problem_.edges[index].parent;
-    return Available(parent) ? Appeal(index, parent) : 0;
-  });
-  if (!edge) return std::nullopt;
+  const auto edges = problem_.in(node);
+  const auto edge = DrawFrom(
+      edges, random_, [&](uint32_t index) { return Appeal(index, problem_.edges[index].parent); });
+  if (edge == edges.end()) return std::nullopt;
   return problem_.edges[*edge].parent;
 }
 
 // Walks down some edges and up others, to another cause that could stand in for `node`.
 std::optional<uint32_t> Jumper::DrawRival(uint32_t node) {
-  std::optional<uint32_t> shared = DrawChild(node, /*for_repair=*/false);
-  while (shared && !problem_.nodes[*shared].present && random_.Bernoulli(0.6)) {
-    const std::optional<uint32_t> lower = DrawChild(*shared, /*for_repair=*/false);
-    if (!lower) break;
-    shared = lower;
+  const auto walk = [&](auto step, double persistence) {
+    do {
+      const std::optional<uint32_t> next = (this->*step)(node);
+      if (!next) break;
+      node = *next;
+    } while (random_.Bernoulli(persistence));
+  };
+  const uint32_t start = node;
+  for (int attempt = 0; attempt < 3; ++attempt) {
+    node = start;
+    walk(&Jumper::DrawChild, 0.7);
+    walk(&Jumper::DrawParent, 0.5);
+    if (Available(node)) return node;
   }
-  if (!shared) return std::nullopt;
-  std::optional<uint32_t> rival = DrawParent(*shared);
-  while (rival && random_.Bernoulli(0.3)) {
-    const std::optional<uint32_t> higher = DrawParent(*rival);
-    if (!higher) break;
-    rival = higher;
-  }
-  return rival;
+  return std::nullopt;
 }
 
 }  // namespace beliefnet::noisy_or

@@ -1,6 +1,7 @@
 #include "core/noisy_or/diagnosis/reduction.h"
 
 #include <algorithm>
+#include <queue>
 #include <utility>
 #include <vector>
 
@@ -10,6 +11,11 @@
 
 namespace beliefnet::noisy_or {
 namespace {
+
+// Effects weaker than this are not followed, and meetings less likely than this are ignored.
+constexpr double kLeastEffect = 0.01;
+constexpr size_t kMostMeetingPoints = 500;
+constexpr double kSuspects = 20;
 
 class Reducer {
  public:
@@ -157,6 +163,39 @@ class Reducer {
 absl::StatusOr<Problem> Reduce(const Graph& graph, const Background& background, const Row& row,
                                std::span<const CauseId> extra_causes) {
   return Reducer(graph, background, row).Run(extra_causes);
+}
+
+std::vector<CauseId> FindMeetingPoints(const Graph& graph, const MeanFieldResult& q) {
+  struct Effect {
+    double one = 0;  // Roughly the probability that an edge into the cause fires.
+    double two = 0;  // That two do.
+  };
+  absl::flat_hash_map<CauseId, Effect> effects;
+  std::priority_queue<std::pair<int, CauseId>> pending;
+  const auto spread = [&](CauseId cause, double on) {
+    for (const Graph::Link& child : graph.children(cause)) {
+      if (on < kLeastEffect || !graph.IsCause(child.node)) break;
+      const double fires = on * ProbabilityOf(child.weight);
+      if (fires < kLeastEffect || std::ranges::binary_search(q.causes, child.node)) continue;
+      const auto [entry, added] = effects.try_emplace(child.node);
+      if (added) pending.emplace(graph.layer(child.node), child.node);
+      entry->second.two += entry->second.one * fires;
+      entry->second.one += (1 - entry->second.one) * fires;
+    }
+  };
+  // Mean field hides the rivals of the causes that it picks, so a short list is all suspect.
+  const double suspicion = std::min(0.3, kSuspects / static_cast<double>(q.causes.size() + 1));
+  for (size_t i = 0; i < q.causes.size(); ++i)
+    spread(q.causes[i], std::max<double>(q.probabilities[i], suspicion));
+  std::vector<CauseId> points;
+  while (!pending.empty() && points.size() < kMostMeetingPoints) {
+    const CauseId cause = pending.top().second;
+    pending.pop();
+    const Effect effect = effects.at(cause);
+    if (effect.two >= kLeastEffect) points.push_back(cause);
+    spread(cause, effect.one);
+  }
+  return points;
 }
 
 }  // namespace beliefnet::noisy_or

@@ -2,12 +2,14 @@
 #define BELIEFNET_CORE_NOISY_OR_DIAGNOSIS_REDUCTION_H_
 
 #include <span>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "core/data/row_batch.h"
 #include "core/noisy_or/diagnosis/background.h"
 #include "core/noisy_or/diagnosis/problem.h"
 #include "core/noisy_or/graph.h"
+#include "core/noisy_or/mean_field.h"
 
 namespace beliefnet::noisy_or {
 
@@ -19,6 +21,10 @@ namespace beliefnet::noisy_or {
 // probability zero fails with INVALID_ARGUMENT and a message that names a node at fault.
 absl::StatusOr<Problem> Reduce(const Graph& graph, const Background& background, const Row& row,
                                std::span<const CauseId> extra_causes = {});
+
+// The causes, other than those of `q`, on which the effects of two of its likely causes meet. That
+// is where the background errs, so they are worth making members.
+std::vector<CauseId> FindMeetingPoints(const Graph& graph, const MeanFieldResult& q);
 
 }  // namespace beliefnet::noisy_or
 

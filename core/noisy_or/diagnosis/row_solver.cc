@@ -58,15 +58,20 @@ absl::StatusOr<double> RowSolver::AnnealedEvidence(int steps) && {
   RETURN_IF_ERROR(
       ReduceTo(row_.unlisted == State::kAbsent ? Scope::kAffordable : Scope::kAncestors));
   const MeanFieldResult q = tables_.mean_field().Infer(row_);
-  return std::max(q.elbo, AnnealEvidence(problem_, MarginalsOf(q), steps, Key(), work_));
+  const double annealed = AnnealEvidence(problem_, MarginalsOf(q), steps, Key(), work_);
+  return tables_.elbo_is_bound() ? std::max(q.elbo, annealed) : annealed;
 }
 
 absl::Status RowSolver::ReduceTo(Scope scope) {
   const std::span<const CauseId> linked = tables_.linked_causes();
   whole_ =
       scope == Scope::kLinked || (scope == Scope::kAffordable && linked.size() <= Tables::kLarge);
-  ASSIGN_OR_RETURN(problem_, Reduce(tables_.graph(), background_, row_,
-                                    whole_ ? linked : std::span<const CauseId>()));
+  std::vector<CauseId> meeting_points;
+  if (scope == Scope::kAffordable && !whole_) {
+    meeting_points = FindMeetingPoints(tables_.graph(), tables_.mean_field().Infer(row_));
+  }
+  ASSIGN_OR_RETURN(problem_,
+                   Reduce(tables_.graph(), background_, row_, whole_ ? linked : meeting_points));
   return absl::OkStatus();
 }
 

@@ -27,7 +27,7 @@ class RowSolver {
 
   // log P(evidence), or RESOURCE_EXHAUSTED if that takes more than `max_work` (see Plan::work).
   absl::StatusOr<double> ExactEvidence(uint64_t max_work) &&;
-  // The larger of the ELBO and the result of annealing from its q.
+  // Anneals from mean field's q. Never below the ELBO where that is a bound.
   absl::StatusOr<double> AnnealedEvidence(int steps) &&;
 
   // About a tenth of a second, and about a second with some hundreds of megabytes.
@@ -38,7 +38,7 @@ class RowSolver {
   // Which causes a problem holds besides the ancestors of the listed nodes.
   enum class Scope {
     kAncestors,   // None.
-    kAffordable,  // Every linked cause, unless they are too many to visit for each row.
+    kAffordable,  // Every linked cause, or if they are too many, only the meeting points.
     kLinked,      // Every linked cause, which leaves the background nothing to approximate.
   };
 

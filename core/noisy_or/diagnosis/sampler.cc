@@ -8,6 +8,7 @@
 #include <numeric>
 #include <utility>
 
+#include "absl/container/flat_hash_map.h"
 #include "core/base/random.h"
 #include "core/noisy_or/diagnosis/chains.h"
 #include "core/noisy_or/diagnosis/jumps.h"
@@ -59,6 +60,31 @@ Draw ScatteredStates(const Problem& problem, Random& random) {
   return states;
 }
 
+// Groups the nodes that are not present. Those of a group have the same leak, cost and edges, and
+// so the same posterior, and their estimates are pooled.
+std::vector<std::vector<uint32_t>> GroupTwins(const Problem& problem) {
+  const auto bits = [](double value) { return std::bit_cast<uint64_t>(value); };
+  absl::flat_hash_map<uint64_t, size_t> group_of;
+  std::vector<std::vector<uint32_t>> groups;
+  for (uint32_t node = 0; node < problem.size(); ++node) {
+    if (problem.nodes[node].present) continue;
+    // A cost is a sum that twins may have rounded differently.
+    uint64_t hash = StreamKey(bits(problem.nodes[node].leak),
+                              bits(std::round(problem.nodes[node].cost * 0x1p30)));
+    const auto add = [&](uint32_t neighbour, double weight) {
+      hash += Scramble(bits(weight) + kGoldenGamma * (problem.nodes[neighbour].graph_node + 1));
+    };
+    for (const uint32_t in : problem.in(node))
+      add(problem.edges[in].parent, problem.edges[in].weight);
+    for (const uint32_t out : problem.out(node))
+      add(problem.edges[out].child, problem.edges[out].weight);
+    const auto [entry, added] = group_of.try_emplace(hash, groups.size());
+    if (added) groups.emplace_back();
+    groups[entry->second].push_back(node);
+  }
+  return groups;
+}
+
 class Sampler {
  public:
   Sampler(const Problem& problem, const SamplerOptions& options, const WorkContext& work)
@@ -67,6 +93,7 @@ class Sampler {
         work_(work),
         random_(options.key),
         chains_(problem, random_.Bits()),
+        twins_(GroupTwins(problem)),
         marginals_(problem.size(), 1),
         errors_(problem.size()),
         paces_(problem.size()),
@@ -120,6 +147,7 @@ class Sampler {
     const auto doubt = [&](uint32_t node) { return marginals_[node] * (1 - marginals_[node]); };
     double most_doubt = 0;
     for (const uint32_t node : movable_) most_doubt = std::max(most_doubt, doubt(node));
+    jumper_.Learn();
     const double largest_error = std::max(LargestError(), 1e-9);
     for (std::vector<uint32_t>& visits : visits_) visits.clear();
     jump_odds_.clear();
@@ -182,18 +210,21 @@ class Sampler {
   void Estimate() {
     double sweeps = 0;
     for (const Round& round : rounds_) sweeps += static_cast<double>(round.sweeps);
-    for (uint32_t node = 0; node < problem_.size(); ++node) {
-      if (problem_.nodes[node].present) continue;
+    for (const std::vector<uint32_t>& twins : twins_) {
       PerChain means = {};
       for (const Round& round : rounds_) {
-        const double share = static_cast<double>(round.sweeps) / sweeps;
-        for (size_t c = 0; c < Chains::kCount; ++c) means[c] += share * round.means[node][c];
+        const double share = static_cast<double>(round.sweeps) / (sweeps * twins.size());
+        for (const uint32_t node : twins) {
+          for (size_t c = 0; c < Chains::kCount; ++c) means[c] += share * round.means[node][c];
+        }
       }
       const double mean = std::accumulate(means.begin(), means.end(), 0.0) / Chains::kCount;
       double squares = 0;
       for (const double value : means) squares += (value - mean) * (value - mean);
-      marginals_[node] = std::min(mean, 1.0);
-      errors_[node] = std::sqrt(squares / (Chains::kCount * (Chains::kCount - 1)));
+      for (const uint32_t node : twins) {
+        marginals_[node] = std::min(mean, 1.0);
+        errors_[node] = std::sqrt(squares / (Chains::kCount * (Chains::kCount - 1)));
+      }
     }
   }
 
@@ -217,6 +248,7 @@ class Sampler {
   const WorkContext& work_;
   Random random_;
   Chains chains_;
+  const std::vector<std::vector<uint32_t>> twins_;
   std::vector<uint32_t> movable_;  // Neither present nor barren.
   std::vector<uint32_t> barren_;
   std::vector<double> marginals_;

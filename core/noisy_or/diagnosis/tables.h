@@ -13,6 +13,7 @@
 #include "core/noisy_or/diagnosis/simulation.h"
 #include "core/noisy_or/graph.h"
 #include "core/noisy_or/mean_field.h"
+#include "core/noisy_or/parameters.h"
 
 namespace beliefnet::noisy_or {
 
@@ -70,11 +71,26 @@ class Tables {
     });
   }
 
+  // Whether mean field works on the graph's own weights. Where it has to move a 0 or a 1 into its
+  // range, it bounds the likelihood of a slightly different graph, which may be far higher.
+  bool elbo_is_bound() const {
+    return elbo_is_bound_.Get([&] {
+      for (uint32_t node = 0; node < graph_.num_nodes(); ++node) {
+        if (graph_.leak(node) < kMinWeight || graph_.leak(node) > kMaxWeight) return false;
+        for (const Graph::Link& parent : graph_.parents(node)) {
+          if (parent.weight < kMinWeight || parent.weight > kMaxWeight) return false;
+        }
+      }
+      return true;
+    });
+  }
+
  private:
   const Graph& graph_;
   const MeanField& mean_field_;
   Lazy<Background> all_absent_;
   Lazy<Background> none_observed_;
+  Lazy<bool> elbo_is_bound_;
   Lazy<Predictor> predictor_;
   Lazy<Simulator> simulator_;
   Lazy<std::vector<CauseId>> linked_causes_;
