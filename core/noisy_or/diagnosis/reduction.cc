@@ -165,7 +165,8 @@ absl::StatusOr<Problem> Reduce(const Graph& graph, const Background& background,
   return Reducer(graph, background, row).Run(extra_causes);
 }
 
-std::vector<CauseId> FindMeetingPoints(const Graph& graph, const MeanFieldResult& q) {
+std::vector<CauseId> FindMeetingPoints(const Graph& graph, const Problem& problem,
+                                       std::span<const double> guesses) {
   struct Effect {
     double one = 0;  // Roughly the probability that an edge into the cause fires.
     double two = 0;  // That two do.
@@ -176,17 +177,19 @@ std::vector<CauseId> FindMeetingPoints(const Graph& graph, const MeanFieldResult
     for (const Graph::Link& child : graph.children(cause)) {
       if (on < kLeastEffect || !graph.IsCause(child.node)) break;
       const double fires = on * ProbabilityOf(child.weight);
-      if (fires < kLeastEffect || std::ranges::binary_search(q.causes, child.node)) continue;
+      if (fires < kLeastEffect || problem.Find(child.node) != nullptr) continue;
       const auto [entry, added] = effects.try_emplace(child.node);
       if (added) pending.emplace(graph.layer(child.node), child.node);
       entry->second.two += entry->second.one * fires;
       entry->second.one += (1 - entry->second.one) * fires;
     }
   };
-  // Mean field hides the rivals of the causes that it picks, so a short list is all suspect.
-  const double suspicion = std::min(0.3, kSuspects / static_cast<double>(q.causes.size() + 1));
-  for (size_t i = 0; i < q.causes.size(); ++i)
-    spread(q.causes[i], std::max<double>(q.probabilities[i], suspicion));
+  // A guess may hide the rivals of the causes that it picks, so a few members are all suspect.
+  const double suspicion =
+      std::min(0.3, kSuspects / static_cast<double>(problem.members.size() + 1));
+  for (const Problem::Member& member : problem.members) {
+    if (member.node) spread(member.cause, std::max(guesses[*member.node], suspicion));
+  }
   std::vector<CauseId> points;
   while (!pending.empty() && points.size() < kMostMeetingPoints) {
     const CauseId cause = pending.top().second;

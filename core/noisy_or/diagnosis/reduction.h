@@ -9,7 +9,6 @@
 #include "core/noisy_or/diagnosis/background.h"
 #include "core/noisy_or/diagnosis/problem.h"
 #include "core/noisy_or/graph.h"
-#include "core/noisy_or/mean_field.h"
 
 namespace beliefnet::noisy_or {
 
@@ -22,9 +21,10 @@ namespace beliefnet::noisy_or {
 absl::StatusOr<Problem> Reduce(const Graph& graph, const Background& background, const Row& row,
                                std::span<const CauseId> extra_causes = {});
 
-// The causes, other than those of `q`, on which the effects of two of its likely causes meet. That
-// is where the background errs, so they are worth making members.
-std::vector<CauseId> FindMeetingPoints(const Graph& graph, const MeanFieldResult& q);
+// The causes outside `problem` on which the effects of two of its members are likely to meet, given
+// a guess at each node's probability. That is where the background errs, so they are worth adding.
+std::vector<CauseId> FindMeetingPoints(const Graph& graph, const Problem& problem,
+                                       std::span<const double> guesses);
 
 }  // namespace beliefnet::noisy_or
 

@@ -66,12 +66,17 @@ absl::Status RowSolver::ReduceTo(Scope scope) {
   const std::span<const CauseId> linked = tables_.linked_causes();
   whole_ =
       scope == Scope::kLinked || (scope == Scope::kAffordable && linked.size() <= Tables::kLarge);
-  std::vector<CauseId> meeting_points;
-  if (scope == Scope::kAffordable && !whole_) {
-    meeting_points = FindMeetingPoints(tables_.graph(), tables_.mean_field().Infer(row_));
-  }
+  const Graph& graph = tables_.graph();
   ASSIGN_OR_RETURN(problem_,
-                   Reduce(tables_.graph(), background_, row_, whole_ ? linked : meeting_points));
+                   Reduce(graph, background_, row_, whole_ ? linked : std::span<const CauseId>()));
+  if (whole_ || scope == Scope::kAncestors) return absl::OkStatus();
+
+  // With features unobserved, mean field would visit the whole graph.
+  const MeanFieldResult q =
+      row_.unlisted == State::kAbsent ? tables_.mean_field().Infer(row_) : MeanFieldResult();
+  const std::vector<CauseId> points = FindMeetingPoints(graph, problem_, MarginalsOf(q));
+  if (points.empty()) return absl::OkStatus();
+  ASSIGN_OR_RETURN(problem_, Reduce(graph, background_, row_, points));
   return absl::OkStatus();
 }
 
