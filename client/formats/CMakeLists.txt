@@ -1,9 +1,8 @@
 find_package(ZLIB REQUIRED)
 find_package(simdjson CONFIG REQUIRED)
-# These three have no CMake package that is the same everywhere.
+include(libcsv.cmake)
+# These two have no CMake package that is the same everywhere.
 find_library(BELIEFNET_ZSTD_LIBRARY zstd REQUIRED)
-find_library(BELIEFNET_CSV_LIBRARY csv REQUIRED)
-find_path(BELIEFNET_CSV_INCLUDE csv.h REQUIRED)
 find_path(BELIEFNET_FAST_FLOAT_INCLUDE fast_float/fast_float.h REQUIRED)
 
 beliefnet_library(beliefnet_formats
@@ -15,7 +14,9 @@ beliefnet_library(beliefnet_formats
   DEPS beliefnet_proto absl::flat_hash_map absl::flat_hash_set absl::int128 absl::statusor
        absl::strings)
 target_link_libraries(beliefnet_formats PRIVATE ZLIB::ZLIB simdjson::simdjson
-                      ${BELIEFNET_ZSTD_LIBRARY} ${BELIEFNET_CSV_LIBRARY})
-target_include_directories(beliefnet_formats SYSTEM PRIVATE ${BELIEFNET_CSV_INCLUDE}
-                           ${BELIEFNET_FAST_FLOAT_INCLUDE})
+                      ${BELIEFNET_ZSTD_LIBRARY} beliefnet_libcsv)
+target_include_directories(beliefnet_formats SYSTEM PRIVATE ${BELIEFNET_FAST_FLOAT_INCLUDE})
 target_compile_definitions(beliefnet_formats PRIVATE ZLIB_CONST)
+# These two hold the loops over sparse entries.
+set_source_files_properties(row_builder.cc sparse_parsers.cc PROPERTIES
+                            COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)

@@ -25,7 +25,7 @@ CsvSplitter::CsvSplitter(Dialect dialect)
   csv_init(parser_.get(), 0);
   csv_set_delim(parser_.get(), dialect.separator);
   // libcsv grows its buffer by this much at a time.
-  csv_set_blk_size(parser_.get(), 1 << 20);
+  csv_set_blk_size(parser_.get(), 64 << 10);
 }
 
 CsvSplitter::~CsvSplitter() { csv_free(parser_.get()); }
@@ -74,6 +74,10 @@ size_t CsvSplitter::extent() const {
 
 absl::Status CsvSplitter::SplitPlain(absl::string_view text) {
   cells_.clear();
+  // A table copied from Markdown brings its code fence along.
+  if (absl::StartsWith(text, "```") && !absl::StrContains(text, dialect_.separator)) {
+    return absl::OkStatus();
+  }
   if (dialect_.separator == ' ') {
     for (absl::string_view word; !(word = TakeWord(text)).empty();) {
       if (cells_.size() == kMaxColumns) return TooManyCells();

@@ -20,6 +20,8 @@ struct Dialect {
   char separator = ',';
   // When false a quote is an ordinary character, as in most TSV files.
   bool quotes = true;
+  // 1.500 may be 1500, as where spreadsheets write semicolons, and so it is not read as a number.
+  bool point_may_group = false;
 };
 
 // Turns lines into the cells of records, by RFC 4180. Spaces around an unquoted cell are dropped.
@@ -37,8 +39,8 @@ class CsvSplitter {
   const std::vector<absl::string_view>& cells() const { return cells_; }
   // The number of cells up to the last one that is not empty.
   size_t extent() const;
-  // The record has nothing but spaces and separators. A quoted empty cell is something.
-  bool blank() const { return !quoted_ && extent() == 0; }
+  // The record has only empty cells. A lone "" is not blank: it is how an empty row is written.
+  bool blank() const { return extent() == 0 && !(quoted_ && cells_.size() == 1); }
   uint64_t first_line() const { return first_line_; }
   bool saw_stray_quote() const { return saw_stray_quote_; }
 

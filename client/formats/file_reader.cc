@@ -80,9 +80,9 @@ absl::StatusOr<FileReader::Progress> FileReader::Step(Deadline deadline) {
       return Progress::kGoing;
     }
   }
-  if (const absl::Status status = parser_->ParseLine(line); !status.ok()) {
-    RETURN_IF_ERROR(SkipOrFail(line.number, status));
-  }
+  absl::Status status = CheckText(line.text);
+  if (status.ok()) status = parser_->ParseLine(line);
+  if (!status.ok()) RETURN_IF_ERROR(SkipOrFail(line.number, status));
   return Progress::kGoing;
 }
 
@@ -91,10 +91,7 @@ absl::StatusOr<bool> FileReader::NextLine(Deadline deadline, Line& line) {
     const absl::StatusOr<bool> found = lines_.Next(deadline, line);
     if (!found.ok()) return At(name_, 0, found.status());
     if (!*found) return false;
-    if (line.number <= builder_.options().skip_lines) continue;
-    const absl::Status status = CheckText(line.text);
-    if (status.ok()) return true;
-    RETURN_IF_ERROR(SkipOrFail(line.number, status));
+    if (line.number > builder_.options().skip_lines) return true;
   }
 }
 
@@ -104,6 +101,9 @@ absl::StatusOr<FileReader::Progress> FileReader::GatherHead(Deadline deadline) {
     ASSIGN_OR_RETURN(const bool found, NextLine(std::min(deadline, head_deadline_), line));
     const Deadline now = std::chrono::steady_clock::now();
     if (found) {
+      // Nothing is decided on bytes that are not text, unless their line is going to be skipped.
+      if (!builder_.options().skip_bad_rows)
+        RETURN_IF_ERROR(At(name_, line.number, CheckText(line.text)));
       head_deadline_ = std::min(head_deadline_, now + kHeadWait);
       head_.Add(line);
     } else if (!lines_.ended()) {

@@ -31,7 +31,7 @@ class FileReader {
   FileReader(const InputFile& file, std::string name, std::unique_ptr<ByteSource> source,
              RowBuilder& builder);
 
-  // The next line of text, past --skip-lines and any that are skipped for not being UTF-8.
+  // The next line past --skip-lines.
   absl::StatusOr<bool> NextLine(Deadline deadline, Line& line);
   absl::StatusOr<Progress> GatherHead(Deadline deadline);
   bool NeedsHead() const;

@@ -29,7 +29,7 @@ constexpr KnownFormat kFormats[] = {
     {Format::kTsv, "tsv", ".tsv .tab "},
     {Format::kMatrix, "matrix", ".matrix "},
     {Format::kBaskets, "baskets", ".baskets .basket "},
-    {Format::kJsonLines, "jsonl", ".jsonl .ndjson "},
+    {Format::kJsonLines, "jsonl", ".jsonl .ndjson .json "},
     {Format::kText, "text", ".text "},
 };
 
@@ -43,6 +43,8 @@ std::optional<PairLine> AsPairLine(absl::string_view line) {
   line = line.substr(0, line.find('#'));
   const absl::string_view first = TakeWord(line);
   PairLine result;
+  if (!first.empty() && !ParseNumber(first.substr(0, first.find_first_of(",:"))))
+    return std::nullopt;
   for (absl::string_view word; !(word = TakeWord(line)).empty(); ++result.pairs) {
     const size_t colon = word.find(':');
     const absl::string_view id = word.substr(0, colon);
@@ -54,7 +56,7 @@ std::optional<PairLine> AsPairLine(absl::string_view line) {
 
 bool HasOnlyNumbers(absl::string_view line) {
   return line.find_first_not_of("0123456789.eE+-,; \t\"") == line.npos &&
-         line.find_first_of("0123456789") != line.npos;
+         line.find_first_of("0123456789") != line.npos && !ParseNumber(line);
 }
 
 bool IsJson(absl::string_view line) {
@@ -71,12 +73,15 @@ bool IsVowpalWabbit(absl::string_view line) {
   return label.empty() || label[0] == '\'' || ParseNumber(label);
 }
 
-// Prose has a space after its commas, and few tabs.
+// Prose has no tabs, and few commas or semicolons without a space after them.
 bool HasCells(absl::string_view line) {
+  size_t separators = 0, spaces = 0;
   for (size_t i = 0; i + 1 < line.size(); ++i) {
-    if (line[i] == '\t' || ((line[i] == ',' || line[i] == ';') && line[i + 1] != ' ')) return true;
+    separators += (line[i] == ',' || line[i] == ';') && line[i + 1] != ' ';
+    spaces += line[i] == ' ';
   }
-  return false;
+  return 4 * separators > spaces || absl::StrContains(line, '\t') ||
+         absl::StrContains(line, "\",\"");
 }
 
 bool StartsLikeUci(const std::vector<absl::string_view>& lines) {
@@ -144,10 +149,6 @@ absl::StatusOr<Format> FormatOfContent(const Head& head, const InputOptions& opt
   if (!options.text_columns.empty() || !options.id_column.empty() || !options.separator.empty() ||
       options.header) {
     return Format::kCsv;
-  }
-  if (lines[0] == "[" || lines[0] == "{") {
-    return Malformed("this looks like one JSON value over many lines; --format jsonl needs one ",
-                     "value a line, and --format text reads it as it is");
   }
   if (StartsLikeUci(lines)) return Format::kUci;
   const absl::StatusOr<std::optional<Format>> of_pairs = FormatOfPairs(lines);

@@ -13,6 +13,8 @@ inline constexpr size_t kMaxLineBytes = size_t{32} << 20;
 // Columns of a table, and words on a line of a word list.
 inline constexpr size_t kMaxColumns = size_t{1} << 22;
 inline constexpr size_t kMaxJsonDepth = 64;
+// The name of a Vowpal Wabbit namespace, which is repeated in each of its features.
+inline constexpr size_t kMaxNamespaceBytes = 256;
 inline constexpr uint64_t kMaxFeatures = 100'000'000;
 // What the header of a UCI or Matrix Market file may declare. The bound on empty rows keeps a file
 // of a few bytes from standing for hours of work.

@@ -57,8 +57,8 @@ class JsonLinesParser final : public RowParser {
       return PastLimit("the JSON nests deeper than the limit of ", kMaxJsonDepth, " levels");
     }
     if (error != simdjson::SUCCESS) {
-      return Malformed("the line is not one whole JSON value, as JSON Lines needs (",
-                       simdjson::error_message(error), ")");
+      return Malformed("JSON Lines needs one whole JSON value on each line, and this has ",
+                       Quoted(line.text), ". ", simdjson::error_message(error));
     }
     if (object record; value.get(record) == simdjson::SUCCESS) return AddRecord(record);
     RETURN_IF_ERROR(AddContent(value));

@@ -54,35 +54,38 @@ RowBuilder::RowBuilder(const InputOptions& options, std::vector<std::string> voc
 void RowBuilder::StartBatch(v1::Rows& rows) {
   rows_ = &rows;
   ResetRows(form_, rows);
-  batch_rows_ = batch_bytes_ = ended_entries_ = 0;
-  ids_.clear();
-  counts_.clear();
+  batch_rows_ = batch_bytes_ = entries_ = ended_entries_ = 0;
 }
 
 bool RowBuilder::batch_is_large() const {
-  return batch_bytes_ + ids_.size() * sizeof(ids_[0]) >= kLargeBatchBytes;
+  return batch_bytes_ + entries_ * sizeof(ids_[0]) >= kLargeBatchBytes;
 }
 
 void RowBuilder::FinishBatch() {
   DiscardRow();
   rows_->set_unlisted(unlisted_);
-  if (!ids_.empty()) FinishSparse();
+  if (entries_ > 0) FinishSparse();
+}
+
+void RowBuilder::GrowEntries() {
+  ids_.resize(2 * ids_.size() + 1024);
+  counts_.resize(ids_.size());
 }
 
 void RowBuilder::FinishSparse() {
-  uint32_t largest = 0;
-  for (const uint32_t id : ids_) largest = std::max(largest, id);
+  uint32_t largest = 0, other_than_one = 0;
+  for (size_t i = 0; i < entries_; ++i) {
+    largest = std::max(largest, ids_[i]);
+    other_than_one += counts_[i] != 1;
+  }
   features_.count = std::max(features_.count, largest + 1);
   v1::SparseRows& sparse = *rows_->mutable_sparse();
-  sparse.mutable_feature_ids()->Add(ids_.begin(), ids_.end());
-  if (std::any_of(counts_.begin(), counts_.end(), [](float count) { return count != 1; })) {
-    sparse.mutable_counts()->Add(counts_.begin(), counts_.end());
-  }
+  sparse.mutable_feature_ids()->Add(ids_.data(), ids_.data() + entries_);
+  if (other_than_one > 0) sparse.mutable_counts()->Add(counts_.data(), counts_.data() + entries_);
 }
 
 void RowBuilder::DiscardRow() {
-  ids_.resize(ended_entries_);
-  counts_.resize(ended_entries_);
+  entries_ = ended_entries_;
   if (std::exchange(token_row_, nullptr)) rows_->mutable_tokens()->mutable_rows()->RemoveLast();
   text_.clear();
   unobserved_.clear();
@@ -187,7 +190,7 @@ std::string RowBuilder::FeatureName(uint32_t id) const {
 
 void RowBuilder::EndRow(absl::string_view id) {
   if (form_ == v1::Rows::kSparse) {
-    ended_entries_ = ids_.size();
+    ended_entries_ = entries_;
     rows_->mutable_sparse()->add_row_starts(ended_entries_);
   } else if (form_ == v1::Rows::kTokens) {
     OpenTokenRow();

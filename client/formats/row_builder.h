@@ -58,8 +58,10 @@ class RowBuilder {
   bool AddNumbered(uint64_t number, float count) {
     const uint64_t id = number - index_base_;
     if (id >= id_limit_) return false;
-    ids_.push_back(id);
-    counts_.push_back(count);
+    if (entries_ == ids_.size()) [[unlikely]]
+      GrowEntries();
+    ids_[entries_] = id;
+    counts_[entries_++] = count;
     return true;
   }
   absl::Status RangeError(uint64_t number) const;
@@ -75,6 +77,7 @@ class RowBuilder {
  private:
   absl::Status UseForm(v1::Rows::FormCase form);
   v1::TokenRow& OpenTokenRow();
+  void GrowEntries();
   void FinishSparse();
 
   const InputOptions options_;
@@ -89,9 +92,10 @@ class RowBuilder {
   v1::Rows* rows_ = nullptr;
   size_t batch_rows_ = 0;
   size_t batch_bytes_ = 0;
-  // The sparse entries of the batch. Those past `ended_entries_` belong to the open row.
+  // The batch has `entries_` sparse entries. Those past `ended_entries_` belong to the open row.
   std::vector<uint32_t> ids_;
   std::vector<float> counts_;
+  size_t entries_ = 0;
   size_t ended_entries_ = 0;
   // The rest of the open row.
   v1::TokenRow* token_row_ = nullptr;

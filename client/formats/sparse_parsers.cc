@@ -10,6 +10,7 @@
 #include "absl/strings/strip.h"
 #include "client/formats/errors.h"
 #include "client/formats/fields.h"
+#include "client/formats/input_limits.h"
 #include "client/formats/status_macros.h"
 
 namespace beliefnet::formats {
@@ -133,6 +134,9 @@ absl::Status ForEachFeature(absl::string_view text, Visit visit) {
     Weighted space;
     if (!rest.empty() && !IsBlank(rest[0])) {
       ASSIGN_OR_RETURN(space, ParseWeighted(TakeWord(rest)));
+      if (space.name.size() > kMaxNamespaceBytes) {
+        return PastLimit("a namespace's name passes the limit of ", kMaxNamespaceBytes, " bytes");
+      }
     }
     for (absl::string_view word; !(word = TakeWord(rest)).empty();) {
       ASSIGN_OR_RETURN(const Weighted feature, ParseWeighted(word));

@@ -20,34 +20,45 @@ size_t FilledCells(const SampleRecord& record) {
   return record.cells.size() - std::count(record.cells.begin(), record.cells.end(), "");
 }
 
-// Weighs the first of `records` against the others.
+bool HasOneWordCell(SampleRecords records, size_t column) {
+  return std::any_of(records.begin(), records.end(), [=](const SampleRecord& record) {
+    return CountWords(record.cell(column)) == 1;
+  });
+}
+
+// Weighs the first of `records` against the others, a vote for each column.
 std::optional<bool> LooksLikeHeader(SampleRecords records, Dialect dialect) {
   const SampleRecord& first = records[0];
+  if (first.cell(0).empty() && CountsUpward(first, 1)) return true;  // As pandas writes it.
   const SampleRecords body = records.subspan(1);
   const std::vector<ColumnProfile> profiles = ProfileColumns(body, first.extent, dialect);
-  bool like_data = false, like_names = false;
+  // A whole header comes again where files were joined.
+  std::vector<const SampleRecord*> others;
+  for (const SampleRecord& record : body) {
+    if (record.cells != first.cells) others.push_back(&record);
+  }
+  size_t names = 0, data = 0;
   for (size_t column = 0; column < first.extent; ++column) {
     const absl::string_view cell = Trimmed(first.cells[column]);
     if (IsMissing(cell)) continue;
-    if (ParseCell(cell, dialect)) {
-      like_data = true;
-      continue;
-    }
-    if (!body.empty() && profiles[column].numeric() && ParseCell(body[0].cell(column), dialect)) {
+    const auto repeats_cell = [&](const SampleRecord* other) {
+      return other->cell(column) == cell;
+    };
+    if (ParseCell(cell, dialect) || std::any_of(others.begin(), others.end(), repeats_cell)) {
+      ++data;
+    } else if (IsTextName(cell) || IsIdName(cell) || IsOneOf(cell, {"label", "name"})) {
       return true;
+    } else if (!body.empty() && profiles[column].numeric() &&
+               ParseCell(body[0].cell(column), dialect)) {
+      ++names;
+    } else {
+      data += CountWords(cell) > 2;
+      names += CountWords(cell) == 1 && profiles[column].prose() && !HasOneWordCell(body, column);
     }
-    // A whole header comes again where files were joined.
-    const bool recurs = std::any_of(body.begin(), body.end(), [&](const SampleRecord& record) {
-      return record.cell(column) == cell && record.cells != first.cells;
-    });
-    if (!recurs && (IsTextName(cell) || IsIdName(cell) || IsOneOf(cell, {"label", "name"}))) {
-      return true;
-    }
-    like_data = like_data || recurs || CountWords(cell) > 2;
-    like_names = like_names || (profiles[column].prose() && CountWords(cell) == 1);
   }
-  if (like_data) return false;
-  return like_names ? std::optional(true) : std::nullopt;
+  if (names > data) return true;
+  // One odd cell among data is a fault to report, and must not make its row vanish as a header.
+  return data > 3 * names ? std::optional(false) : std::nullopt;
 }
 
 // Whether the records before `index` could be a title.
@@ -96,7 +107,13 @@ absl::StatusOr<TableStart> FindTableStart(const TableSample& sample, const Input
       return TableStart{index, true};
     }
   }
-  return TableStart{0, options.header ? options.header : LooksLikeHeader(records, sample.dialect)};
+  // Without a header, only a blank line shows where a title ends.
+  size_t start = 0;
+  while (start < top.size() && top[start].extent == 1) ++start;
+  if (start == top.size() || !top[start].follows_blank || usual_extent == 1) start = 0;
+  return TableStart{start, options.header
+                               ? options.header
+                               : LooksLikeHeader(records.subspan(start), sample.dialect)};
 }
 
 std::optional<size_t> FindColumn(const std::vector<std::string>& header, absl::string_view name) {
@@ -107,6 +124,18 @@ std::optional<size_t> FindColumn(const std::vector<std::string>& header, absl::s
     });
   }
   return found == header.end() ? std::nullopt : std::optional<size_t>(found - header.begin());
+}
+
+bool CountsUpward(const SampleRecord& record, size_t from) {
+  for (const size_t base : {0, 1}) {
+    size_t column = from;
+    while (column < record.extent &&
+           absl::EndsWith(record.cells[column], absl::StrCat(column - from + base))) {
+      ++column;
+    }
+    if (column == record.extent && column >= from + 3) return true;
+  }
+  return false;
 }
 
 bool IsTextName(absl::string_view name) {

@@ -29,6 +29,9 @@ absl::StatusOr<TableStart> FindTableStart(const TableSample& sample, const Input
 // The column called `name`, in any letter case.
 std::optional<size_t> FindColumn(const std::vector<std::string>& header, absl::string_view name);
 
+// Whether the cells from column `from` end in 0, 1, 2... or 1, 2, 3..., as made-up names do.
+bool CountsUpward(const SampleRecord& record, size_t from = 0);
+
 // Whether people commonly give `name` to a column of text, or to a column of ids.
 bool IsTextName(absl::string_view name);
 bool IsIdName(absl::string_view name);

@@ -27,19 +27,6 @@ absl::Status UnclearHeader() {
                    "--no-header");
 }
 
-// Whether the cells end in 0, 1, 2... or 1, 2, 3..., as the headers of unnamed columns do.
-bool CountsUpward(const SampleRecord& record) {
-  for (const size_t base : {0, 1}) {
-    size_t column = 0;
-    while (column < record.extent &&
-           absl::EndsWith(record.cells[column], absl::StrCat(column + base))) {
-      ++column;
-    }
-    if (column == record.extent && column >= 3) return true;
-  }
-  return false;
-}
-
 bool AnyCellRecurs(const SampleRecord& first, SampleRecords others) {
   const absl::flat_hash_set<absl::string_view> cells(first.cells.begin(), first.cells.end());
   return std::any_of(others.begin(), others.end(), [&](const SampleRecord& record) {
@@ -156,7 +143,9 @@ class LayoutFinder {
     const size_t numeric = ColumnsWhere([&](size_t i) {
                              return profiles_[i].numeric() && !profiles_[i].empty();
                            }).size();
-    const size_t others = ColumnsWhere([&](size_t i) { return !profiles_[i].numeric(); }).size();
+    const size_t others = ColumnsWhere([&](size_t i) {
+                            return !profiles_[i].numeric() && !IsIdName(Name(i));
+                          }).size();
     const bool prose = !ColumnsWhere([&](size_t i) { return profiles_[i].prose(); }).empty();
     const bool named_text = !ColumnsWhere([&](size_t i) {
                                return IsTextName(Name(i)) && profiles_[i].numbers == 0;

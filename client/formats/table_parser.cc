@@ -42,6 +42,9 @@ class TableParser final : public RowParser {
       AddItems();
     } else {
       RETURN_IF_ERROR(CheckWidth());
+      if (IsTotalsRow()) {
+        return Malformed("a row of totals is not data; remove it, or give --skip-bad-rows");
+      }
       RETURN_IF_ERROR(layout_.kind == TableKind::kText ? AddText() : AddCounts());
     }
     builder_.EndRow(Id());
@@ -82,6 +85,13 @@ class TableParser final : public RowParser {
                          : "give --skip-lines for a title, or --format baskets for lists of items");
   }
 
+  bool IsTotalsRow() const {
+    if (!absl::EqualsIgnoreCase(Cell(0), "total") && !absl::EqualsIgnoreCase(Cell(0), "totals")) {
+      return false;
+    }
+    return layout_.kind == TableKind::kMatrix || Cell(layout_.columns[0]).empty();
+  }
+
   void AddItems() {
     for (size_t column = 0; column < splitter_.cells().size(); ++column) {
       const absl::string_view item = Cell(column);
@@ -95,9 +105,6 @@ class TableParser final : public RowParser {
   }
 
   absl::Status AddCounts() {
-    if (absl::EqualsIgnoreCase(Id(), "total") || absl::EqualsIgnoreCase(Id(), "totals")) {
-      return Malformed("a row of totals is not data; remove it, or give --skip-bad-rows");
-    }
     for (size_t feature = 0; feature < layout_.columns.size(); ++feature) {
       const absl::string_view cell = splitter_.cells()[layout_.columns[feature]];
       if (cell.size() == 1 && cell[0] == '0') continue;
@@ -117,6 +124,10 @@ class TableParser final : public RowParser {
       }
       builder_.AddUnobserved(names_.empty() ? builder_.FeatureName(feature) : names_[feature]);
       return absl::OkStatus();
+    }
+    if (!value && ParseNumber(cell)) {
+      return Malformed(Quoted(cell), " may have a decimal point or a point between thousands; ",
+                       "save the numbers without thousands separators, or with a decimal comma");
     }
     ASSIGN_OR_RETURN(const float count, CheckCount(value, cell));
     if (count == 0) return absl::OkStatus();

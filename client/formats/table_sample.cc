@@ -42,10 +42,13 @@ Trial Split(absl::Span<const Line> lines, Dialect dialect) {
   for (const Line& line : lines) {
     trial.fit.lines_without_spaced_separator +=
         !absl::StrContains(line.text, std::string{dialect.separator, ' '});
+    if (!CheckText(line.text).ok()) continue;
     const absl::StatusOr<bool> complete = splitter.Add(line);
     trial.sample.error.Update(complete.status());
     if (!complete.value_or(false)) continue;
-    if (!splitter.blank()) {
+    const bool is_remark = trial.sample.records.empty() && absl::StartsWith(line.text, "# ") &&
+                           (splitter.extent() == 1 || dialect.separator == ' ');
+    if (!splitter.blank() && !is_remark) {
       trial.sample.records.push_back({{splitter.cells().begin(), splitter.cells().end()},
                                       splitter.extent(),
                                       splitter.first_line(),
@@ -60,9 +63,23 @@ Trial Split(absl::Span<const Line> lines, Dialect dialect) {
   return trial;
 }
 
+// Whether `cell` has the shape of 1.500.
+bool MayBeGrouped(absl::string_view cell) {
+  return cell.size() >= 5 && cell.size() <= 7 && cell[0] != '0' && cell[cell.size() - 4] == '.';
+}
+
+bool ShowsDecimalPoint(const SampleRecord& record) {
+  return std::any_of(record.cells.begin(), record.cells.end(), [](const std::string& cell) {
+    return absl::StrContains(cell, '.') && !MayBeGrouped(cell) && ParseNumber(cell);
+  });
+}
+
 // A TSV file has quoting only if it uses it, and uses it properly.
 Trial SplitAt(absl::Span<const Line> lines, char separator, bool whole_file) {
   Trial trial = Split(lines, {separator, /*quotes=*/true});
+  const std::vector<SampleRecord>& records = trial.sample.records;
+  trial.sample.dialect.point_may_group =
+      separator == ';' && std::none_of(records.begin(), records.end(), ShowsDecimalPoint);
   if (separator != '\t') return trial;
   const bool has_quote = std::any_of(lines.begin(), lines.end(), [](const Line& line) {
     return absl::StrContains(line.text, '"');
@@ -142,6 +159,7 @@ bool IsMissing(absl::string_view cell) {
 
 std::optional<double> ParseCell(absl::string_view cell, Dialect dialect) {
   cell = Trimmed(cell);
+  if (dialect.point_may_group && MayBeGrouped(cell) && ParseNumber(cell)) return std::nullopt;
   const std::optional<double> number =
       dialect.separator == ',' ? ParseNumber(cell) : ParseNumberWithDecimalComma(cell);
   if (number) return number;
@@ -167,7 +185,7 @@ std::vector<ColumnProfile> ProfileColumns(SampleRecords records, size_t width, D
   for (const SampleRecord& record : records) {
     for (size_t column = 0; column < std::min(width, record.extent); ++column) {
       const std::string& cell = record.cells[column];
-      if (ParseCell(cell, dialect)) {
+      if (ParseCell(cell, {dialect.separator})) {
         ++profiles[column].numbers;
       } else if (!IsMissing(cell)) {
         ++profiles[column].others;
