@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <vector>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "client/formats/errors.h"
 #include "client/formats/fields.h"
@@ -75,6 +76,12 @@ bool IsVowpalWabbit(absl::string_view line) {
 
 // Prose has no tabs, and few commas or semicolons without a space after them.
 bool HasCells(absl::string_view line) {
+  // An id or a label, and then a cell of text.
+  const size_t first = line.find_first_of(",; ");
+  if (first < line.size() - 1 && line[first] != ' ' &&
+      (line[first + 1] == '"' || absl::ascii_isalpha(line[first + 1]))) {
+    return true;
+  }
   size_t separators = 0, spaces = 0;
   for (size_t i = 0; i + 1 < line.size(); ++i) {
     separators += (line[i] == ',' || line[i] == ';') && line[i + 1] != ' ';
