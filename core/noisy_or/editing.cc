@@ -33,7 +33,7 @@ double StartingWeight(double probability, bool locked) {
 
 void SetLeak(NodeId node, double probability, bool locked, TrainingState& state) {
   state.parameters.SetLeak(node, StartingWeight(probability, locked), locked);
-  state.given.Set(GivenValues::kLeak, node, {probability, locked});
+  state.given.Set(kLeakParent, node, {probability, locked});
   if (locked && node.hidden()) state.kept[node.index] = 1;
 }
 
@@ -59,7 +59,7 @@ void ImportNode(NodeId id, const Network::Node& node, const Graph& graph, Traini
 // The probability of a leak or an edge as queries see it now.
 double Current(CauseId parent, NodeId child, const TrainingState& state) {
   if (const GivenValues::Value* given = state.given.Find(parent, child)) return given->probability;
-  if (parent == GivenValues::kLeak) return ProbabilityOf(state.parameters.Leak(child));
+  if (parent == kLeakParent) return ProbabilityOf(state.parameters.Leak(child));
   const Parameters::Edge* edge = state.parameters.FindEdge(parent, child);
   return edge == nullptr ? kDefaultEdgeProbability : ProbabilityOf(state.parameters.Weight(*edge));
 }
@@ -107,7 +107,7 @@ absl::Status ApplyEdit(const NetworkEdit& edit, TrainingState& state) {
   }
   for (const Network::Edge& edge : edit.removed_edges) RemoveEdge(edge.parent, edge.child, state);
   for (const auto& [node, to] : edit.set_nodes) {
-    SetLeak(node, to.value.value_or(Current(GivenValues::kLeak, node, state)), to.locked, state);
+    SetLeak(node, to.value.value_or(Current(kLeakParent, node, state)), to.locked, state);
   }
   for (const Network::Edge& edge : edit.set_edges) {
     SetEdge(edge, edge.value.value_or(Current(edge.parent, edge.child, state)), state);
@@ -130,7 +130,7 @@ void AdmitFeatures(std::span<const FeatureId> features, TrainingState& state) {
     while (!parameters.parents(node).empty()) {
       RemoveEdge(parameters.parents(node).back().parent, node, state);
     }
-    state.given.Erase(GivenValues::kLeak, node);
+    state.given.Erase(kLeakParent, node);
     parameters.SetLeak(node, 1 / (state.memory.leak_mass + kGivenLeakMass + state.memory.rows));
   }
 }
@@ -145,7 +145,7 @@ void PlantSeeds(std::vector<std::vector<FeatureId>> seeds, TrainingState& state)
       if (state.parameters.FindEdge(cause, NodeId::Feature(feature)) != nullptr) continue;
       state.parameters.SetEdge(cause, NodeId::Feature(feature), kStartingSeedWeight);
     }
-    if (state.given.Find(GivenValues::kLeak, NodeId::Cause(cause)) == nullptr) {
+    if (state.given.Find(kLeakParent, NodeId::Cause(cause)) == nullptr) {
       state.parameters.SetLeak(NodeId::Cause(cause), WeightOf(kDefaultRootPrior));
       state.memory.cause_mass[cause] = kGivenCauseMass;
     }

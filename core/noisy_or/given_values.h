@@ -2,7 +2,6 @@
 #define BELIEFNET_CORE_NOISY_OR_GIVEN_VALUES_H_
 
 #include <cstdint>
-#include <limits>
 #include <utility>
 
 #include "absl/container/btree_map.h"
@@ -20,8 +19,6 @@ class GivenValues {
     double probability = 0;
     bool locked = false;
   };
-  // The parent that stands for a node's leak.
-  static constexpr CauseId kLeak = std::numeric_limits<CauseId>::max();
 
   // Null if the value is a learned one.
   const Value* Find(CauseId parent, NodeId child) const {
@@ -29,6 +26,10 @@ class GivenValues {
     return found == values_.end() ? nullptr : &found->second;
   }
   uint64_t bytes() const { return 32 * values_.size(); }
+  // Whether any probability is 0 or 1, without which no evidence is impossible.
+  bool AnyCertain() const;
+  // The graph of `parameters`, with these values in place of their own.
+  Graph ToExactGraph(const Parameters& parameters) const;
 
   void Set(CauseId parent, NodeId child, Value value);
   void Erase(CauseId parent, NodeId child) { values_.erase({KeyOf(child), parent}); }

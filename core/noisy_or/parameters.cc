@@ -244,14 +244,19 @@ absl::StatusOr<Parameters> Parameters::Load(ByteReader& in) {
 }
 
 Graph ToGraph(const Parameters& parameters) {
+  return ToGraph(parameters, [](CauseId, NodeId, double weight) { return weight; });
+}
+
+Graph ToGraph(const Parameters& parameters,
+              absl::FunctionRef<double(CauseId, NodeId, double)> replace) {
   std::vector<double> leaks;
   std::vector<size_t> starts = {0};
   std::vector<Graph::Link> parents;
   parents.reserve(parameters.num_edges());
   parameters.ForEachNode([&](NodeId node) {
-    leaks.push_back(parameters.Leak(node));
+    leaks.push_back(replace(kLeakParent, node, parameters.Leak(node)));
     for (const Parameters::Edge& edge : parameters.parents(node)) {
-      parents.push_back({edge.parent, parameters.Weight(edge)});
+      parents.push_back({edge.parent, replace(edge.parent, node, parameters.Weight(edge))});
     }
     starts.push_back(parents.size());
   });

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/container/inlined_vector.h"
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "core/base/byte_codec.h"
 #include "core/data/node.h"
@@ -19,6 +20,9 @@ namespace beliefnet::noisy_or {
 // The range of weights within which the variational bound is finite in single precision.
 inline constexpr float kMinWeight = 1e-9f;
 inline constexpr float kMaxWeight = 16;
+
+// The parent that stands for a node's leak.
+inline constexpr CauseId kLeakParent = UINT32_MAX;
 
 // A node as one number that stays the same when features or causes are added.
 constexpr uint32_t KeyOf(NodeId node) { return 2 * node.index + (node.role == Role::kHidden); }
@@ -145,8 +149,10 @@ class Parameters {
   bool needs_rescale_ = false;
 };
 
-// The graph with the weights as they now stand.
+// The graph with the weights as they now stand, or with `replace(parent, child, weight)` for each.
 Graph ToGraph(const Parameters& parameters);
+Graph ToGraph(const Parameters& parameters,
+              absl::FunctionRef<double(CauseId, NodeId, double)> replace);
 
 }  // namespace beliefnet::noisy_or
 

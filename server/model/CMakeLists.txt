@@ -10,6 +10,7 @@ beliefnet_library(beliefnet_server_model
     model_state.cc
     model_state_creation.cc
     model_state_warm_up.cc
+    noisy_or_options.cc
     queries.cc
     query_support.cc
     row_parser.cc
@@ -17,4 +18,4 @@ beliefnet_library(beliefnet_server_model
     source_offsets.cc
     spec.cc
     training_loop.cc
-  DEPS beliefnet_proto beliefnet_sbn beliefnet_text)
+  DEPS beliefnet_noisy_or beliefnet_proto beliefnet_sbn beliefnet_text)

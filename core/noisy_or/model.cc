@@ -1,0 +1,141 @@
+#include "core/noisy_or/model.h"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "core/base/status_macros.h"
+#include "core/noisy_or/diagnosis/diagnosis.h"
+#include "core/noisy_or/graph.h"
+#include "core/noisy_or/mean_field.h"
+#include "core/noisy_or/summaries.h"
+
+namespace beliefnet::noisy_or {
+namespace {
+
+// A score is worth a tighter bound than a tag is.
+constexpr int kScoringRounds = 30;
+
+// Runs `answer(row)` for each of `count` rows, unless the work is cancelled.
+template <typename Answer>
+absl::Status ForEachRow(size_t count, const WorkContext& work, Answer answer) {
+  work.ParallelFor(count, [&](size_t row, int) {
+    if (!work.Cancelled()) answer(row);
+  });
+  return work.CheckCancelled();
+}
+
+class NoisyOrModel final : public Model {
+ public:
+  NoisyOrModel(const Parameters& parameters, const GivenValues& given, const AscentOptions& options)
+      : given_(given),
+        graph_(given.ToExactGraph(parameters)),
+        mean_field_(graph_, options),
+        diagnosis_(graph_, mean_field_) {
+    for (CauseId cause = 0; cause < num_causes(); ++cause) {
+      layers_.push_back(parameters.layer(cause));
+    }
+  }
+
+  size_t num_features() const override { return graph_.num_features(); }
+  size_t num_causes() const override { return graph_.num_causes(); }
+  size_t num_edges() const override { return graph_.num_edges(); }
+  bool models_counts() const override { return false; }
+  int Layer(CauseId cause) const override { return layers_[cause]; }
+
+  absl::StatusOr<std::vector<Posterior>> Infer(RowSpan rows, const InferOptions& options,
+                                               const WorkContext& work) const override {
+    if (options.method != Method::kVariational || options.explain || options.anomaly ||
+        options.predictions > 0 || can_refuse_evidence_) {
+      return diagnosis_.Infer(rows, options, work);
+    }
+    std::vector<Posterior> posteriors(rows.size());
+    RETURN_IF_ERROR(ForEachRow(rows.size(), work, [&](size_t row) {
+      MeanFieldResult result = mean_field_.Infer(rows[row], options.effort);
+      posteriors[row] = {.method = Method::kVariational,
+                         .causes = std::move(result.causes),
+                         .probabilities = std::move(result.probabilities)};
+    }));
+    return posteriors;
+  }
+
+  absl::StatusOr<Scores> Score(RowSpan rows, std::optional<RowSpan> held_out,
+                               const ScoreOptions& options,
+                               const WorkContext& work) const override {
+    if (options.estimator != Estimator::kAuto && options.estimator != Estimator::kElbo) {
+      return diagnosis_.Score(rows, held_out, options, work);
+    }
+    Scores scores{Estimator::kElbo, std::vector<RowScore>(rows.size())};
+    const int rounds = options.effort > 0 ? options.effort : kScoringRounds;
+    RETURN_IF_ERROR(ForEachRow(rows.size(), work, [&](size_t row) {
+      scores.rows[row].log_likelihood = mean_field_.Infer(rows[row], rounds).elbo;
+    }));
+    if (!can_refuse_evidence_) return scores;
+    // No finite number bounds the log-likelihood of an impossible row.
+    ASSIGN_OR_RETURN(const std::vector<Posterior> posteriors,
+                     diagnosis_.Infer(rows, {.method = Method::kVariational, .effort = 1}, work));
+    for (size_t row = 0; row < rows.size(); ++row) {
+      if (!posteriors[row].status.ok()) scores.rows[row] = {posteriors[row].status};
+    }
+    return scores;
+  }
+
+  absl::StatusOr<RowBatch> Sample(const SampleOptions& options,
+                                  const WorkContext& work) const override {
+    return diagnosis_.Sample(options, work);
+  }
+
+  std::span<const float> Priors() const override { return diagnosis_.Priors(); }
+
+  absl::StatusOr<std::vector<CauseSummary>> Describe(CauseId first, size_t count, int top,
+                                                     const WorkContext& work) const override {
+    Summariser summariser(graph_, Priors());
+    std::vector<CauseSummary> summaries;
+    for (CauseId cause = first; summaries.size() < count; ++cause) {
+      RETURN_IF_ERROR(work.CheckCancelled());
+      summaries.push_back(summariser.Describe(cause, std::max(top, 0)));
+      summaries.back().layer = Layer(cause);
+    }
+    return summaries;
+  }
+
+  std::vector<WeightedFeature> Neighbours(FeatureId feature, int top) const override {
+    return NearestFeatures(graph_, feature, std::max(top, 0));
+  }
+
+  Network ToNetwork() const override {
+    Network network;
+    for (uint32_t node = 0; node < graph_.num_nodes(); ++node) {
+      const NodeId id = graph_.Id(node);
+      const auto [leak, leak_locked] = ValueOf(kLeakParent, id, graph_.leak(node));
+      (id.hidden() ? network.causes : network.features).push_back({leak, leak_locked});
+      for (const auto [parent, weight] : graph_.parents(node)) {
+        const auto [probability, locked] = ValueOf(parent, id, weight);
+        network.edges.push_back({parent, id, probability, locked});
+      }
+    }
+    return network;
+  }
+
+ private:
+  GivenValues::Value ValueOf(CauseId parent, NodeId child, double weight) const {
+    const GivenValues::Value* given = given_.Find(parent, child);
+    return given != nullptr ? *given : GivenValues::Value{ProbabilityOf(weight)};
+  }
+
+  const GivenValues given_;
+  const bool can_refuse_evidence_ = given_.AnyCertain();
+  const Graph graph_;
+  const MeanField mean_field_;
+  const Diagnosis diagnosis_;
+  std::vector<int> layers_;
+};
+
+}  // namespace
+
+std::shared_ptr<const Model> MakeModel(const Parameters& parameters, const GivenValues& given,
+                                       const AscentOptions& options) {
+  return std::make_shared<NoisyOrModel>(parameters, given, options);
+}
+
+}  // namespace beliefnet::noisy_or

@@ -1,0 +1,42 @@
+#ifndef BELIEFNET_CORE_NOISY_OR_SUMMARIES_H_
+#define BELIEFNET_CORE_NOISY_OR_SUMMARIES_H_
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "core/noisy_or/graph.h"
+#include "core/noisy_or/likeness.h"
+#include "core/query.h"
+
+namespace beliefnet::noisy_or {
+
+// Describes the causes of one graph. Thread-compatible.
+class Summariser {
+ public:
+  // Both outlive this object.
+  Summariser(const Graph& graph, std::span<const float> cause_priors)
+      : graph_(graph),
+        cause_priors_(cause_priors),
+        priors_(RoughPriors(graph)),
+        duplicates_(graph) {}
+
+  // Sets all but the layer. A feature's weight is p log(1 + p / b), where p is the probability that
+  // the cause turns it on and b is its prior: it is high if the feature is both likely and telling.
+  CauseSummary Describe(CauseId cause, size_t top);
+
+ private:
+  std::vector<WeightedFeature> Effects(CauseId cause) const;
+
+  const Graph& graph_;
+  std::span<const float> cause_priors_;
+  std::vector<float> priors_;
+  DuplicateFinder duplicates_;
+};
+
+// As Model::Neighbours.
+std::vector<WeightedFeature> NearestFeatures(const Graph& graph, FeatureId feature, size_t top);
+
+}  // namespace beliefnet::noisy_or
+
+#endif  // BELIEFNET_CORE_NOISY_OR_SUMMARIES_H_
