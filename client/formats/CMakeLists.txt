@@ -1,9 +1,16 @@
 find_package(ZLIB REQUIRED)
 find_package(simdjson CONFIG REQUIRED)
-include(libcsv.cmake)
-# These two have no CMake package that is the same everywhere.
+# The others have no CMake package that is the same everywhere.
 find_library(BELIEFNET_ZSTD_LIBRARY zstd REQUIRED)
 find_path(BELIEFNET_FAST_FLOAT_INCLUDE fast_float/fast_float.h REQUIRED)
+find_library(BELIEFNET_CSV_LIBRARY csv)
+find_file(BELIEFNET_CSV_HEADER csv.h)
+if(NOT BELIEFNET_CSV_LIBRARY OR NOT BELIEFNET_CSV_HEADER)
+  message(FATAL_ERROR "libcsv is missing. conda-forge does not have it: install it with the "
+                      "system's package manager (libcsv-dev on Debian and Ubuntu).")
+endif()
+# A copy, so that a build in a conda environment does not see the rest of /usr/include.
+configure_file(${BELIEFNET_CSV_HEADER} libcsv/csv.h COPYONLY)
 
 beliefnet_library(beliefnet_formats
   SOURCES bucket_store.cc byte_source.cc coordinate_parsers.cc csv_cell.cc csv_splitter.cc
@@ -14,8 +21,9 @@ beliefnet_library(beliefnet_formats
   DEPS beliefnet_proto absl::flat_hash_map absl::flat_hash_set absl::int128 absl::statusor
        absl::strings)
 target_link_libraries(beliefnet_formats PRIVATE ZLIB::ZLIB simdjson::simdjson
-                      ${BELIEFNET_ZSTD_LIBRARY} beliefnet_libcsv)
-target_include_directories(beliefnet_formats SYSTEM PRIVATE ${BELIEFNET_FAST_FLOAT_INCLUDE})
+                      ${BELIEFNET_ZSTD_LIBRARY} ${BELIEFNET_CSV_LIBRARY})
+target_include_directories(beliefnet_formats SYSTEM PRIVATE ${BELIEFNET_FAST_FLOAT_INCLUDE}
+                           ${CMAKE_CURRENT_BINARY_DIR}/libcsv)
 target_compile_definitions(beliefnet_formats PRIVATE ZLIB_CONST)
 # These two hold the loops over sparse entries.
 set_source_files_properties(row_builder.cc sparse_parsers.cc PROPERTIES
