@@ -1,0 +1,147 @@
+#include "absl/strings/str_cat.h"
+#include "client/cli/commands/commands.h"
+#include "client/cli/input.h"
+#include "client/cli/model_flags.h"
+#include "client/cli/posterior_printer.h"
+#include "client/cli/proto_fields.h"
+#include "core/base/status_macros.h"
+
+namespace beliefnet::cli {
+namespace {
+
+struct InferFlags {
+  explicit InferFlags(CommandLine& line) : session(line), input(line) {
+    line.Arguments("INPUT", paths, "Files, folders, or - for standard input", /*required=*/false);
+    line.Heading("One case, or evidence for every row of INPUT");
+    line.Option("--present A,B", present,
+                "Nodes that are on. With no INPUT or --text, other features are unobserved "
+                "unless you say --unlisted absent");
+    line.Option("--absent A,B", absent, "Nodes that are off");
+    line.Option("--unobserved A,B", unobserved, "Nodes of which nothing is known");
+    line.Option("--text TEXT", text, "A text to explain, instead of INPUT");
+    line.Heading("Options");
+    FieldOption(line, "--method NAME", options, "method",
+                "exact, sampling, or variational for bulk; by default exact if feasible");
+    FieldOption(line, "--effort N", options, "effort", "Sweeps or rounds");
+    FieldOption(line, "--top N", options, "top_causes", "Only the likeliest causes");
+    FieldOption(line, "--min-probability P", options, "min_probability", "Only likelier causes");
+    FieldOption(line, "--layer N", options, "layer", "Only this layer, 1 being nearest the data");
+    FieldOption(line, "--explain", options, "explain",
+                "List the evidence that each cause explains");
+    FieldOption(line, "--anomaly", options, "anomaly", "Add the surprise at each row, in nats");
+    FieldOption(line, "--predict N", options, "predictions", "Add the likeliest unseen features");
+    DeclareJsonAndCsv(line, format);
+  }
+
+  bool has_evidence() const { return !present.empty() || !absent.empty() || !unobserved.empty(); }
+
+  // Gives each of `count` rows the evidence of the options.
+  void AddEvidence(size_t count, v1::Rows& rows) const {
+    for (size_t i = 0; i < count; ++i) {
+      v1::Evidence& evidence = *rows.add_evidence();
+      evidence.mutable_present()->Assign(present.begin(), present.end());
+      evidence.mutable_absent()->Assign(absent.begin(), absent.end());
+      evidence.mutable_unobserved()->Assign(unobserved.begin(), unobserved.end());
+    }
+  }
+
+  SessionFlags session;
+  InputFlags input;
+  std::vector<std::string> paths;
+  std::vector<std::string> present;
+  std::vector<std::string> absent;
+  std::vector<std::string> unobserved;
+  std::optional<std::string> text;
+  v1::InferOptions options;
+  OutputFormat format = OutputFormat::kTable;
+};
+
+void WarnIfUnconverged(uint64_t rows) {
+  if (rows == 0) return;
+  Say(absl::StrCat("The sampler did not converge for ", Counted(rows, "row"), ": raise --effort."));
+}
+
+bool Unconverged(const v1::Posterior& row) {
+  return row.method() == v1::METHOD_SAMPLING && !row.converged();
+}
+
+absl::Status InferOneCase(const InferFlags& flags, const Session& session,
+                          PosteriorPrinter& printer) {
+  ASSIGN_OR_RETURN(const v1::Model model, session.GetModel());
+  v1::Rows rows = flags.text.has_value() ? client::TextRows({*flags.text}) : v1::Rows();
+  flags.AddEvidence(1, rows);
+  rows.add_ids(std::to_string(1));
+  rows.set_unlisted(flags.input.unlisted);
+  // A list of findings is silent about the others. A text, or a bag of counts, is complete.
+  if (rows.unlisted() == v1::UNLISTED_UNSPECIFIED && !rows.has_text() &&
+      !IsOfCounts(model.spec())) {
+    rows.set_unlisted(v1::UNLISTED_UNOBSERVED);
+  }
+  ASSIGN_OR_RETURN(const v1::InferResponse response,
+                   session.client().Infer(session.id(), rows, flags.options));
+  const v1::RowStatus& status = response.results(0).status();
+  RETURN_IF_ERROR(absl::Status(static_cast<absl::StatusCode>(status.code()), status.message()));
+  WarnIfUnconverged(Unconverged(response.results(0)) ? 1 : 0);
+  return printer.Print(response);
+}
+
+absl::Status InferRows(const InferFlags& flags, const Session& session, PosteriorPrinter& printer) {
+  constexpr size_t kBatchRows = 256;
+  constexpr double kSlowSeconds = 2;
+  ASSIGN_OR_RETURN(Input input, Input::Open(session, flags.paths, flags.input));
+  const bool is_stream = input.reader().is_stream();
+  // The rows before a malformed one still get their answers.
+  absl::Status read_status;
+  const auto next = [&]() -> std::optional<v1::Rows> {
+    absl::StatusOr<std::optional<v1::Rows>> rows = input.Read(kBatchRows);
+    read_status = rows.status();
+    if (!rows.ok() || !rows->has_value()) return std::nullopt;
+    if (flags.has_evidence()) flags.AddEvidence(client::RowCount(**rows), **rows);
+    return *std::move(rows);
+  };
+  RejectedRows rejected;
+  uint64_t answered = 0;
+  uint64_t unconverged = 0;
+  bool may_hint = flags.options.method() == v1::METHOD_UNSPECIFIED && !is_stream;
+  const Stopwatch stopwatch;
+  ProgressBar bar("inferring");
+  const auto take = [&](const v1::InferResponse& response) {
+    for (const v1::Posterior& row : response.results()) {
+      if (row.status().code() != 0) rejected.Add(row.id(), row.status());
+      if (Unconverged(row)) ++unconverged;
+    }
+    if (stopwatch.seconds() > kSlowSeconds && std::exchange(may_hint, false)) {
+      Say("For many rows, --method variational is the fast choice.");
+    }
+    bar.Show(answered += response.results_size(), std::nullopt);
+    return printer.Print(response);
+  };
+  RETURN_IF_ERROR(session.client().InferStream(session.id(), next, take, flags.options));
+  WarnIfUnconverged(unconverged);
+  RETURN_IF_ERROR(read_status);
+  return rejected.Verdict(flags.input);
+}
+
+}  // namespace
+
+absl::Status Infer(CommandLine& line) {
+  InferFlags flags(line);
+  RETURN_IF_ERROR(line.Parse({
+      "faults.bnet --present high_latency,disk_alert --absent packet_loss",
+      "topics.bnet --text \"The shuttle reached orbit\"",
+      "topics.bnet tickets.txt --explain",
+      "topics.bnet tickets.txt --method variational --csv > tags.csv",
+  }));
+  const bool one_case = flags.paths.empty();
+  if (!one_case && flags.text.has_value()) {
+    return absl::InvalidArgumentError("give either INPUT or --text");
+  }
+  flags.input.options.with_ids = true;
+  ASSIGN_OR_RETURN(const Session session, Session::OpenExisting(flags.session));
+  ASSIGN_OR_RETURN(const auto described, session.client().DescribeCauses(session.id(), 5));
+  const auto printer =
+      PosteriorPrinter::Create(flags.format, described.causes(), one_case, flags.options);
+  return one_case ? InferOneCase(flags, session, *printer) : InferRows(flags, session, *printer);
+}
+
+}  // namespace beliefnet::cli

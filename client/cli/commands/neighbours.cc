@@ -1,0 +1,29 @@
+#include "client/cli/commands/commands.h"
+#include "client/cli/json.h"
+#include "client/cli/output.h"
+#include "client/cli/session.h"
+#include "core/base/status_macros.h"
+
+namespace beliefnet::cli {
+
+absl::Status Neighbours(CommandLine& line) {
+  SessionFlags where(line);
+  std::string feature;
+  uint32_t top = 0;
+  OutputFormat format = OutputFormat::kTable;
+  line.Argument("FEATURE", feature, "A feature's name");
+  line.Option("--top N", top, "How many to list; 10 by default");
+  DeclareJsonAndCsv(line, format);
+  RETURN_IF_ERROR(line.Parse({"topics.bnet orbit", "baskets.bnet \"whole milk\" --top 5"}));
+  ASSIGN_OR_RETURN(const Session session, Session::OpenExisting(where));
+  ASSIGN_OR_RETURN(const auto response,
+                   session.client().FindNeighbours(session.id(), feature, top));
+  if (format == OutputFormat::kJson) return Print(Json(response) + "\n");
+  Table table(format, {"feature", "cosine"});
+  for (const v1::WeightedFeature& neighbour : response.neighbours()) {
+    table.Add({neighbour.name(), Table::Cell::Probability(neighbour.weight())});
+  }
+  return table.Print();
+}
+
+}  // namespace beliefnet::cli

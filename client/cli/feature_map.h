@@ -1,0 +1,46 @@
+#ifndef BELIEFNET_CLIENT_CLI_FEATURE_MAP_H_
+#define BELIEFNET_CLIENT_CLI_FEATURE_MAP_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "beliefnet/v1/model.pb.h"
+#include "client/cli/session.h"
+#include "client/formats/row_reader.h"
+
+namespace beliefnet::cli {
+
+// Sets the features of a new model, whose spec may have a graph, to those of its input, so that the
+// input's ids are the model's. `whole` says that `input` has seen every row. If the features cannot
+// be known yet, the vocabulary stays open and numbers join it as any tokens do.
+absl::Status AdoptFeatures(const formats::FeatureInfo& input, bool numbered, bool whole,
+                           v1::ModelSpec& spec);
+
+// Matches the features of numbered input to a model's. Tokens and text pass through.
+//
+// Features match by name where the names allow: those of --vocab, or else the numbers as the file
+// writes them. They match by position if the model took its features in order from a numbered file
+// or a list, and only one of the two sides has words for names.
+class FeatureMap {
+ public:
+  // `session` and `input` must outlive the map.
+  FeatureMap(const Session& session, const formats::FeatureInfo& input);
+
+  // Leaves ids that are the model's already, and otherwise turns them into names.
+  absl::Status Apply(v1::Rows& rows);
+
+ private:
+  absl::StatusOr<bool> IdsAreTheModels() const;
+  std::string NameOf(uint32_t id) const;
+
+  const Session& session_;
+  const formats::FeatureInfo& input_;
+  std::optional<bool> ids_are_the_models_;
+};
+
+}  // namespace beliefnet::cli
+
+#endif  // BELIEFNET_CLIENT_CLI_FEATURE_MAP_H_

@@ -1,0 +1,22 @@
+#include "client/cli/interruption.h"
+
+#include <atomic>
+#include <csignal>
+
+namespace beliefnet::cli {
+namespace {
+
+std::atomic<bool> interrupted = false;
+
+}  // namespace
+
+void CatchInterruptions() {
+  struct sigaction action = {};
+  action.sa_handler = [](int) { interrupted = true; };
+  action.sa_flags = SA_RESETHAND | SA_RESTART;
+  for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
+}
+
+bool Interrupted() { return interrupted; }
+
+}  // namespace beliefnet::cli

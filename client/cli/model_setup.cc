@@ -1,0 +1,49 @@
+#include "client/cli/model_setup.h"
+
+#include "absl/strings/str_cat.h"
+#include "client/cli/feature_map.h"
+#include "client/formats/word_lists.h"
+#include "core/base/status_macros.h"
+
+namespace beliefnet::cli {
+
+absl::StatusOr<InputFeatures> DeclaredFeatures(const formats::InputOptions& options) {
+  InputFeatures input;
+  if (!options.vocab.empty()) {
+    ASSIGN_OR_RETURN(input.info.names, formats::ReadVocabulary(options.vocab));
+  }
+  input.info.count = input.info.names.empty() ? options.features : input.info.names.size();
+  input.info.first_number = options.index_base.value_or(options.format == "ldac" ? 0 : 1);
+  input.numbered = input.info.declared = input.info.count > 0;
+  return input;
+}
+
+absl::StatusOr<ModelSetup> ModelSetup::Start(const Session& session, const ModelFlags& flags) {
+  RETURN_IF_ERROR(session.CheckWritable());
+  ModelSetup setup(session, flags);
+  absl::StatusOr<v1::Model> model = session.GetModel();
+  if (absl::IsNotFound(model.status())) {
+    ASSIGN_OR_RETURN(setup.spec_, flags.NewSpec());
+  } else {
+    ASSIGN_OR_RETURN(setup.existing_, std::move(model));
+    RETURN_IF_ERROR(flags.CheckAgainst(session, *setup.existing_));
+  }
+  return setup;
+}
+
+absl::StatusOr<v1::Model> ModelSetup::Finish(const InputFeatures& input) {
+  if (!exists()) {
+    RETURN_IF_ERROR(AdoptFeatures(input.info, input.numbered, input.whole, spec_));
+    return session_.client().CreateModel(session_.id(), spec_, flags_.settings);
+  }
+  const uint32_t count = existing_->spec().features().count();
+  if (input.numbered && input.info.names.empty() && count > 0 && input.info.count > count) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("the input has ", input.info.count, " features, but ", session_.name(),
+                     " was created with ", count, "; --features makes room in a new model"));
+  }
+  if (flags_.settings.ByteSizeLong() == 0) return *existing_;
+  return session_.client().UpdateModel(session_.id(), flags_.settings);
+}
+
+}  // namespace beliefnet::cli

@@ -1,0 +1,270 @@
+#include "client/cli/posterior_printer.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "client/cli/json.h"
+#include "client/cli/proto_fields.h"
+#include "core/base/status_macros.h"
+
+namespace beliefnet::cli {
+namespace {
+
+using Cell = Table::Cell;
+
+bool Failed(const v1::Posterior& row) { return row.status().code() != 0; }
+
+bool Filters(const v1::InferOptions& options) {
+  return options.top_causes() > 0 || options.min_probability() > 0;
+}
+
+// The model's causes of the layer asked for. A cause that a model in training gains later has no
+// place among them.
+class Columns {
+ public:
+  Columns(const Causes& causes, uint32_t layer) {
+    for (const v1::Cause& cause : causes) {
+      if (layer != 0 && cause.layer() != layer) continue;
+      places_[cause.id()] = causes_.size();
+      causes_.push_back(&cause);
+    }
+  }
+
+  const std::vector<const v1::Cause*>& causes() const { return causes_; }
+
+  const v1::Cause* Find(uint32_t id) const {
+    const auto place = places_.find(id);
+    return place == places_.end() ? nullptr : causes_[place->second];
+  }
+
+  // The probability of each, whichever way the row lists them.
+  std::vector<float> Probabilities(const v1::Posterior& row) const {
+    std::vector<float> probabilities(causes_.size());
+    const auto put = [&](uint32_t id, float probability) {
+      const auto place = places_.find(id);
+      if (place != places_.end()) probabilities[place->second] = probability;
+    };
+    for (int i = 0; i < row.cause_ids_size(); ++i) put(row.cause_ids(i), row.probabilities(i));
+    for (const auto& cause : row.causes()) put(cause.id(), cause.probability());
+    return probabilities;
+  }
+
+ private:
+  std::vector<const v1::Cause*> causes_;
+  std::unordered_map<uint32_t, size_t> places_;
+};
+
+// "fever 0.92, cough 0.40".
+std::string WeightList(const WeightedFeatures& features) {
+  return absl::StrJoin(features, ", ", [](std::string* out, const v1::WeightedFeature& feature) {
+    absl::StrAppendFormat(out, "%s %.2g", feature.name(), feature.weight());
+  });
+}
+
+class JsonLines : public PosteriorPrinter {
+ public:
+  JsonLines(const Causes& causes, const v1::InferOptions& options)
+      : columns_(causes, options.layer()), options_(options) {
+    for (const v1::Cause* cause : columns_.causes()) keys_.push_back(Json(cause->name()) + ":");
+  }
+
+  absl::Status Print(const v1::InferResponse& response) override {
+    std::string text;
+    for (const v1::Posterior& row : response.results()) {
+      JsonObject json;
+      json.Add("id", row.id()).AddJson("posteriors", Failed(row) ? "{}" : Posteriors(row));
+      if (Failed(row)) {
+        json.Add("error", row.status().message());
+      } else {
+        AddDetails(row, json);
+      }
+      absl::StrAppend(&text, json.Add("version", response.version()).Text(), "\n");
+    }
+    return cli::Print(text);
+  }
+
+ private:
+  std::string Posteriors(const v1::Posterior& row) const {
+    if (Filters(options_)) {
+      JsonObject json;
+      for (const auto& cause : row.causes()) json.Add(cause.name(), cause.probability());
+      return json.Text();
+    }
+    const std::vector<float> probabilities = columns_.Probabilities(row);
+    std::string text = "{";
+    for (size_t i = 0; i < keys_.size(); ++i) {
+      text.append(i == 0 ? "" : ",").append(keys_[i]).append(Json(probabilities[i]));
+    }
+    return text + "}";
+  }
+
+  void AddDetails(const v1::Posterior& row, JsonObject& json) const {
+    json.Add("method", EnumWord(row.method()));
+    if (row.method() == v1::METHOD_SAMPLING) {
+      json.Add("standard_error", row.standard_error()).Add("converged", row.converged());
+    }
+    json.Add("unknown_tokens", row.unknown_tokens()).Add("empty", row.empty());
+    if (options_.explain()) {
+      JsonObject priors;
+      JsonObject explains;
+      for (const auto& cause : row.causes()) {
+        priors.Add(cause.name(), cause.prior());
+        if (!cause.explains().empty())
+          explains.AddJson(cause.name(), WeightsJson(cause.explains()));
+      }
+      json.AddJson("priors", priors.Text()).AddJson("explains", explains.Text());
+      json.AddJson("unexplained", WeightsJson(row.unexplained()));
+    }
+    if (row.has_anomaly()) json.Add("anomaly", row.anomaly());
+    if (options_.predictions() > 0) json.AddJson("predictions", WeightsJson(row.predictions()));
+  }
+
+  Columns columns_;
+  v1::InferOptions options_;
+  std::vector<std::string> keys_;
+};
+
+// The columns that --anomaly and --predict add to a table.
+void AddExtraColumns(const v1::InferOptions& options, std::vector<std::string>& names) {
+  if (options.anomaly()) names.emplace_back("anomaly");
+  if (options.predictions() > 0) names.emplace_back("predictions");
+}
+
+void AddExtraCells(const v1::InferOptions& options, const v1::Posterior& row,
+                   std::vector<Cell>& cells) {
+  if (options.anomaly()) cells.push_back(row.has_anomaly() ? Cell::Real(row.anomaly(), 2) : "");
+  if (options.predictions() > 0) cells.emplace_back(WeightList(row.predictions()));
+}
+
+// CSV with a column for each cause.
+class Matrix : public PosteriorPrinter {
+ public:
+  Matrix(const Causes& causes, const v1::InferOptions& options)
+      : columns_(causes, options.layer()),
+        options_(options),
+        table_(OutputFormat::kCsv, Header()) {}
+
+  absl::Status Print(const v1::InferResponse& response) override {
+    for (const v1::Posterior& row : response.results()) {
+      std::vector<Cell> cells = {row.id()};
+      for (const float probability : columns_.Probabilities(row)) {
+        cells.emplace_back("").number = Failed(row) ? "" : Json(probability);
+      }
+      AddExtraCells(options_, row, cells);
+      table_.Add(std::move(cells));
+    }
+    return table_.Print();
+  }
+
+ private:
+  std::vector<std::string> Header() const {
+    std::vector<std::string> names = {"id"};
+    for (const v1::Cause* cause : columns_.causes()) names.push_back(cause->name());
+    AddExtraColumns(options_, names);
+    return names;
+  }
+
+  Columns columns_;
+  v1::InferOptions options_;
+  Table table_;
+};
+
+// A line for each likely cause of each row, or one that says why the row has none.
+class Ranking : public PosteriorPrinter {
+ public:
+  Ranking(OutputFormat format, const Causes& causes, bool one_case, const v1::InferOptions& options)
+      : columns_(causes, 0),
+        options_(options),
+        for_people_(format == OutputFormat::kTable),
+        footnotes_(for_people_ && one_case),
+        table_(format, Header()) {}
+
+  absl::Status Print(const v1::InferResponse& response) override {
+    for (const v1::Posterior& row : response.results()) {
+      for (int i = 0; i < std::max(row.causes_size(), 1); ++i) table_.Add(Line(row, i));
+    }
+    RETURN_IF_ERROR(table_.Print());
+    return footnotes_ ? PrintFootnotes(response.results(0)) : absl::OkStatus();
+  }
+
+ private:
+  std::vector<std::string> Header() const {
+    std::vector<std::string> names = {"cause", "prior", "posterior"};
+    names.emplace_back(options_.explain() ? "explains" : "top features");
+    if (footnotes_) return names;
+    names.insert(names.begin(), "id");
+    AddExtraColumns(options_, names);
+    return names;
+  }
+
+  std::vector<Cell> CauseCells(const v1::Posterior::RankedCause& cause) const {
+    const v1::Cause* known = columns_.Find(cause.id());
+    std::string features = known == nullptr ? "" : NameList(known->top_features());
+    if (options_.explain()) {
+      // What a cause is about still helps a reader when it explains nothing directly.
+      const bool indirect = for_people_ && cause.explains().empty() && !features.empty();
+      features = indirect ? "(" + features + ")" : WeightList(cause.explains());
+    }
+    return {known != nullptr && for_people_ ? Title(*known) : cause.name(),
+            Cell::Probability(cause.prior()), Cell::Probability(cause.probability()), features};
+  }
+
+  std::vector<Cell> Line(const v1::Posterior& row, int rank) const {
+    std::vector<Cell> cells = {"", "", "",
+                               Failed(row) ? row.status().message() : "no likely cause"};
+    if (rank < row.causes_size()) cells = CauseCells(row.causes(rank));
+    if (footnotes_) return cells;
+    const bool repeats = for_people_ && rank > 0;
+    cells.insert(cells.begin(), repeats ? "" : row.id());
+    if (!repeats) AddExtraCells(options_, row, cells);
+    return cells;
+  }
+
+  static absl::Status PrintFootnotes(const v1::Posterior& row) {
+    Table notes(OutputFormat::kTable, {});
+    notes.Add({""});
+    if (!row.unexplained().empty()) notes.Add({"unexplained", NameList(row.unexplained())});
+    if (!row.predictions().empty()) notes.Add({"likely too", WeightList(row.predictions())});
+    if (row.has_anomaly()) notes.Add({"anomaly", absl::StrFormat("%.2f nats", row.anomaly())});
+    if (row.unknown_tokens() > 0) notes.Add({"unknown tokens", WithCommas(row.unknown_tokens())});
+    std::string method = EnumWord(row.method());
+    if (row.method() == v1::METHOD_SAMPLING) {
+      absl::StrAppendFormat(&method, ", standard error at most %.3f", row.standard_error());
+    }
+    notes.Add({"method", method});
+    return notes.Print();
+  }
+
+  Columns columns_;
+  v1::InferOptions options_;
+  bool for_people_;
+  bool footnotes_;
+  Table table_;
+};
+
+}  // namespace
+
+std::unique_ptr<PosteriorPrinter> PosteriorPrinter::Create(OutputFormat format,
+                                                           const Causes& causes, bool one_case,
+                                                           v1::InferOptions& options) {
+  const bool plain = !Filters(options) && !options.explain();
+  if (format == OutputFormat::kJson) {
+    options.set_packed(plain);
+    return std::make_unique<JsonLines>(causes, options);
+  }
+  if (format == OutputFormat::kCsv && plain) {
+    options.set_packed(true);
+    return std::make_unique<Matrix>(causes, options);
+  }
+  if (format == OutputFormat::kTable && one_case) options.set_explain(true);
+  if (!Filters(options)) {
+    options.set_top_causes(one_case ? 10 : 5);
+    options.set_min_probability(one_case ? 0 : 0.2F);
+  }
+  return std::make_unique<Ranking>(format, causes, one_case, options);
+}
+
+}  // namespace beliefnet::cli

@@ -1,0 +1,69 @@
+#ifndef BELIEFNET_CLIENT_CLI_SESSION_H_
+#define BELIEFNET_CLIENT_CLI_SESSION_H_
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "beliefnet/client.h"
+#include "client/cli/command_line.h"
+
+namespace beliefnet::server {
+class Server;
+}  // namespace beliefnet::server
+
+namespace beliefnet::cli {
+
+// Which model a subcommand works on, and where it is.
+struct SessionFlags {
+  enum class Model { kRequired, kNone };
+  // Declares MODEL, so it comes before the other arguments are declared.
+  explicit SessionFlags(CommandLine& line, Model argument = Model::kRequired);
+
+  std::string model;
+  std::string server;
+  client::ClientOptions client;
+  uint32_t threads = 0;
+  uint64_t memory_mib = 0;
+};
+
+// A client and the name of one model. With --server they are that server's. Otherwise the server
+// runs in this process, and the model is imported from its file and written back by Save.
+class Session {
+ public:
+  // The model need not exist.
+  static absl::StatusOr<Session> Open(const SessionFlags& flags);
+  // Fails with NOT_FOUND unless the model exists.
+  static absl::StatusOr<Session> OpenExisting(const SessionFlags& flags);
+  // For what only a server has, such as checkpoints: fails without --server.
+  static absl::StatusOr<Session> OpenRemote(const SessionFlags& flags);
+
+  const client::Client& client() const { return client_; }
+  // The model as calls name it, and as the user does.
+  const std::string& id() const { return id_; }
+  const std::string& name() const { return name_; }
+  bool embedded() const { return server_ != nullptr; }
+
+  absl::StatusOr<v1::Model> GetModel() const;
+  // Fails if Save would for want of a folder or permission, so that no work is done in vain.
+  absl::Status CheckWritable() const;
+  // Replaces the model's file atomically. A server needs no saving.
+  absl::Status Save() const;
+  // Writes the model file of a checkpoint, or of the model as it stands, atomically.
+  absl::Status Download(const std::string& path, std::optional<uint64_t> version) const;
+  absl::StatusOr<v1::Model> Upload(const std::string& path, bool replace) const;
+
+ private:
+  Session(std::shared_ptr<server::Server> server, client::Client client, std::string id,
+          std::string name);
+
+  std::shared_ptr<server::Server> server_;
+  client::Client client_;
+  std::string id_;
+  std::string name_;
+};
+
+}  // namespace beliefnet::cli
+
+#endif  // BELIEFNET_CLIENT_CLI_SESSION_H_
