@@ -16,7 +16,7 @@ namespace {
 // A stream shows its rows once, and the few steps that a small input makes learn almost nothing.
 // The warm-up rows are at hand, so they are repeated up to these bounds.
 constexpr size_t kWantedSteps = 300;
-constexpr size_t kMaxPasses = 30;
+constexpr size_t kMaxPasses = 150;
 
 void Append(RowSpan rows, RowBatch& batch) {
   for (size_t i = 0; i < rows.size(); ++i) batch.Add(rows[i]);
