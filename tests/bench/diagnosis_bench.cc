@@ -21,7 +21,7 @@
 namespace beliefnet::reference {
 namespace {
 
-constexpr int kLongRunSweeps = 100'000;
+constexpr int kLongRunSweeps = 60'000;
 constexpr int kTemperingSweeps = 60'000;
 
 double CpuMilliseconds() { return 1e3 * static_cast<double>(std::clock()) / CLOCKS_PER_SEC; }

@@ -1,7 +1,6 @@
 #include "core/noisy_or/diagnosis/annealing.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <vector>
 
@@ -32,7 +31,7 @@ double AnnealEvidence(const Problem& problem, std::span<const double> start, int
   }
 
   chains.Start(std::vector<Chains::Mask>(problem.size()));
-  std::array<double, Chains::kCount> log_weights = {};
+  PerChain log_weights = {};
   // Steps are shortest at first, where the states of q that P all but forbids die out.
   const auto beta = [&](int step) { return std::pow(static_cast<double>(step) / steps, 2); };
   for (int step = 0; step < steps && !work.Cancelled(); ++step) {

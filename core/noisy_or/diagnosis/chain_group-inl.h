@@ -193,11 +193,12 @@ class ChainGroup {
 
   // The change in log P if `node` flips. Prepares for Commit.
   HWY_INLINE Floats Gain(uint32_t node) const {
-    Floats unused;
-    return Gain(node, unused);
+    Floats findings_gain;
+    Floats children_gain;
+    return Gain(node, findings_gain, children_gain);
   }
-  // Also gives the part of it that comes from present children.
-  HWY_INLINE Floats Gain(uint32_t node, Floats& findings_gain) const {
+  // Also gives the parts of it that come from present children and from all children.
+  HWY_INLINE Floats Gain(uint32_t node, Floats& findings_gain, Floats& children_gain) const {
     const Chains::Site& site = sites_[node];
     const Floats direction = Direction(node);
     const Ints sign = hn::ConvertTo(kInts, direction);
@@ -209,7 +210,7 @@ class ChainGroup {
       gain = hn::Add(gain, ChildGain(links_[link], sign, slot));
     }
     findings_gain = gain;
-    gain = hn::MulAdd(direction, hn::Add(log_on, hn::Sub(FullWeight(node), Set(site.cost))), gain);
+
     for (uint32_t link = site.to_free; link < site.to_barren; ++link, slot += Size()) {
       const Mask child_on = IsOn(links_[link].node);
       Floats change = hn::Mul(direction, Set(-links_[link].weight));
@@ -218,7 +219,8 @@ class ChainGroup {
       }
       gain = hn::Add(gain, change);
     }
-    return gain;
+    children_gain = gain;
+    return hn::MulAdd(direction, hn::Add(log_on, hn::Sub(FullWeight(node), Set(site.cost))), gain);
   }
 
   // Flips `node` in the chains of `flips`, straight after its Gain.

@@ -41,14 +41,21 @@ class Chains {
   // A Metropolis-Hastings move across a valley, whose reverse is the same recipe. Its nodes are
   // distinct, and neither present nor barren.
   struct Jump {
-    // These flip.
-    std::vector<uint32_t> roots;
-    // Without `cascades`, each of these in turn answers with a Gibbs update. With it they are
-    // descendants, parents first: what only the roots that go off had turned on goes off too, and
-    // then the edges below the roots that come on are drawn afresh.
+    enum class Reach : uint8_t {
+      // Each follower in turn answers with a Gibbs update.
+      kNeighbours,
+      // The followers are children of the roots, in the problem's order. What only the roots that
+      // go off had turned on goes off too, and then the edges of the roots that come on are drawn
+      // afresh. If the children share nothing below, this amounts to summing them out.
+      kChildren,
+      // The same for descendants. What lies below a follower is about to change, so `optimism`
+      // stands for the log-odds that it will add.
+      kDescendants,
+    };
+
+    std::vector<uint32_t> roots;  // These flip.
     std::vector<uint32_t> followers;
-    bool cascades = false;
-    // The most by which the findings below a follower raise its log-odds of being drawn.
+    Reach reach = Reach::kNeighbours;
     float optimism = 0;
   };
   // Returns the number of chains that accept.
@@ -108,6 +115,8 @@ class Chains {
 
   Data data_;
 };
+
+using PerChain = std::array<double, Chains::kCount>;
 
 }  // namespace beliefnet::noisy_or
 

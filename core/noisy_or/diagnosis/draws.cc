@@ -1,7 +1,6 @@
 #include "core/noisy_or/diagnosis/draws.h"
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <cmath>
 #include <numeric>
@@ -10,8 +9,6 @@
 
 namespace beliefnet::noisy_or {
 namespace {
-
-using PerChain = std::array<double, Chains::kCount>;
 
 template <typename Visit>
 void ForChainsIn(unsigned mask, Visit visit) {

@@ -13,6 +13,7 @@ namespace {
 // Above this log-probability, what underflow loses is below the rounding error.
 constexpr double kSafeLog = -640;
 constexpr uint64_t kLogarithmSlowdown = 16;
+constexpr size_t kMostEntries = size_t{1} << 25;
 constexpr uint64_t kWorkBetweenPolls = 1 << 20;
 
 struct Plain {
@@ -60,7 +61,7 @@ class Eliminator {
   Eliminator(const Problem& problem, Detail detail, const WorkContext& work, Solution& solution)
       : problem_(problem), detail_(detail), work_(work), solution_(solution) {}
 
-  // Returns the part's log-probability, or nothing if cancelled.
+  // Returns the part's log-probability, or nothing if it is too large or cancelled.
   std::optional<double> Forward(std::span<const Plan::Step> steps) {
     size_t width = 0;
     size_t taped = 0;
@@ -68,6 +69,7 @@ class Eliminator {
       width = std::max<size_t>(width, step.width);
       taped += TapeLength(step);
     }
+    if ((size_t{1} << width) + taped > kMostEntries) return std::nullopt;
     table_.resize(size_t{1} << width);
     tape_.resize(taped);
     head_ = tape_.data();

@@ -15,7 +15,7 @@ namespace beliefnet::noisy_or {
 // No step subtracts or increases the table's sum, so rounding errors stay relative, and underflow
 // loses at most 1e-308 an entry. A part of the problem whose probability is too small for that to
 // be harmless is run again on logarithms, which is slower. Returns nothing if that would exceed
-// `max_work`, or once `work` is cancelled.
+// `max_work`, if the tables need more than 256 MiB, or once `work` is cancelled.
 std::optional<double> SolveExactly(const Problem& problem, const Plan& plan, Detail detail,
                                    uint64_t max_work, const WorkContext& work, Solution& solution);
 

@@ -30,7 +30,8 @@ class GroupJump : ChainGroup {
 
   // Returns the number of chains that accept.
   size_t Attempt() const {
-    const Floats log_ratio = jump_.cascades ? CascadeAndReturn() : RepairAndReturn();
+    const Floats log_ratio =
+        jump_.reach == Chains::Jump::Reach::kNeighbours ? RepairAndReturn() : CascadeAndReturn();
     const Mask accepted = Decide(log_ratio, kEager);
     if (hn::AllFalse(kFloats, accepted)) return 0;
     for (size_t i = 0; i < size_; ++i) {
@@ -120,9 +121,10 @@ class GroupJump : ChainGroup {
       if (hn::AllFalse(kFloats, exposed)) continue;
 
       Floats findings_gain;
-      const Floats gain = Gain(node, findings_gain);
+      Floats children_gain;
+      const Floats gain = Gain(node, findings_gain, children_gain);
       const Floats odds =
-          rises ? RisingOdds(node, before, findings_gain) : FallingOdds(node, before);
+          FollowingOdds(node, before, Help(node, findings_gain, children_gain), rises);
       if (!returning) SetFlips(i, half, hn::And(exposed, Decide(odds, kGibbs)));
       const Mask flips = Flips(i, half);
       log_p = hn::Add(log_p, hn::IfThenElseZero(flips, gain));
@@ -132,20 +134,29 @@ class GroupJump : ChainGroup {
     return returning ? log_q : hn::Sub(log_p, log_q);
   }
 
-  // The log-odds that a new edge fires, leaning towards what would help the findings.
-  HWY_INLINE Floats RisingOdds(uint32_t node, Ints before, Floats findings_gain) const {
+  // What everything below a node adds to its log-odds of being on, or a guess at that.
+  HWY_INLINE Floats Help(uint32_t node, Floats findings_gain, Floats children_gain) const {
     const Chains::Site& at = site(node);
-    const Floats added =
-        hn::Mul(hn::ConvertTo(kFloats, hn::Sub(Input(node), before)), Set(at.unit));
-    const Floats optimism = Set(jump_.optimism);
-    const Floats help = at.to_free == at.to_barren ? hn::Min(findings_gain, optimism) : optimism;
-    return hn::Add(hn::Add(LogOn(added), added), hn::Sub(help, Set(at.cost)));
+    Floats help = Set(jump_.optimism);
+    if (jump_.reach == Chains::Jump::Reach::kChildren) {
+      help = hn::Mul(Direction(node), children_gain);
+    } else if (at.to_free == at.to_barren) {
+      help = hn::Min(hn::Mul(Direction(node), findings_gain), help);
+    }
+    return hn::Sub(help, Set(at.cost));
   }
 
-  // The log-odds that the node was on only through the edges that it has lost.
-  HWY_INLINE Floats FallingOdds(uint32_t node, Ints before) const {
-    const Floats loss = hn::Sub(LogOn(Weight(node, before)), LogOn(Weight(node, Input(node))));
-    return hn::Add(LogOn(loss), loss);
+  // Under an input x a node is on with the odds o(x) = (exp(x) - 1) exp(help). Between a low and a
+  // high input, the fewest flips that keep that true have the odds (o(high) - o(low)) over
+  // 1 + o(low) for a node that is off, and over o(low) (1 + o(high)) for one that is on.
+  HWY_INLINE Floats FollowingOdds(uint32_t node, Ints before, Floats help, bool rises) const {
+    const Floats low = Weight(node, hn::Min(before, Input(node)));
+    const Floats high = Weight(node, hn::Max(before, Input(node)));
+    const Floats low_odds = hn::Add(hn::Add(help, low), LogOn(low));
+    const Floats gap = hn::Add(hn::Add(help, high), LogOn(hn::Sub(high, low)));
+    if (rises) return hn::Sub(gap, Softplus(low_odds));
+    const Floats high_odds = hn::Add(hn::Add(help, high), LogOn(high));
+    return hn::Sub(hn::Sub(gap, low_odds), Softplus(high_odds));
   }
 
   const Chains::Jump& jump_;

@@ -7,11 +7,15 @@
 namespace beliefnet::noisy_or {
 namespace {
 
-constexpr size_t kMostDescendants = 96;
+constexpr size_t kMostDescendants = 80;
 constexpr uint64_t kMostNeighbours = 6;
 constexpr size_t kMostProven = 24;
 constexpr size_t kMostPromising = 12;
-constexpr double kReuse = 0.75;
+// The chances below come from trials on deep graphs of rare faults; none of them is delicate.
+constexpr double kReuse = 0.9;
+constexpr double kFirstRival = 0.55;
+constexpr double kFurtherRival = 0.35;
+constexpr double kMostOptimism = 3;
 // Even a node that has never been on is worth proposing now and then.
 constexpr double kCuriosity = 0.02;
 
@@ -67,18 +71,33 @@ void Jumper::Invent(uint32_t node) {
   Chains::Jump& jump = fresh_.jump;
   jump.roots.assign(1, node);
   jump.followers.clear();
-  for (double chance = 0.75; random_.Bernoulli(chance); chance = 0.35) {
+  for (double chance = kFirstRival; random_.Bernoulli(chance); chance = kFurtherRival) {
     const std::optional<uint32_t> rival = DrawRival(jump.roots[random_.Below(jump.roots.size())]);
     if (rival) jump.roots.push_back(*rival);
   }
-  if (random_.Bernoulli(0.7)) AddDescendants();
-  jump.cascades = !jump.followers.empty();
-  jump.optimism = 4 * random_.Uniform();
-  if (!jump.cascades) AddNeighbours();
+  const double kind = random_.Uniform();
+  if (kind < 0.65 && !AddDescendants()) jump.followers.clear();
+  if (kind < 0.9 && jump.followers.empty()) AddChildren();
+  if (jump.followers.empty()) AddNeighbours();
+}
+
+void Jumper::AddChildren() {
+  Chains::Jump& jump = fresh_.jump;
+  jump.reach = Chains::Jump::Reach::kChildren;
+  std::vector<uint32_t> children;
+  for (const uint32_t root : jump.roots) {
+    for (const uint32_t edge : problem_.out(root)) {
+      const uint32_t child = problem_.edges[edge].child;
+      if (Available(child)) children.push_back(child);
+    }
+  }
+  std::ranges::sort(children);
+  std::ranges::unique_copy(children, std::back_inserter(jump.followers));
 }
 
 void Jumper::AddNeighbours() {
   Chains::Jump& jump = fresh_.jump;
+  jump.reach = Chains::Jump::Reach::kNeighbours;
   for (uint64_t left = random_.Below(kMostNeighbours + 1); left > 0; --left) {
     const uint32_t root = jump.roots[random_.Below(jump.roots.size())];
     const double kind = random_.Uniform();
@@ -90,21 +109,25 @@ void Jumper::AddNeighbours() {
 }
 
 // Spares some at random: a descendant may be wanted on whatever becomes of the root.
-void Jumper::AddDescendants() {
+// Returns false if they are too many for a guess to get them right.
+bool Jumper::AddDescendants() {
   Chains::Jump& jump = fresh_.jump;
-  const double sparing = random_.Uniform() - 0.4;
+  jump.reach = Chains::Jump::Reach::kDescendants;
+  jump.optimism = kMostOptimism * random_.Uniform();
+  const double sparing = random_.Uniform() - 0.7;
   for (size_t next = 0; next < jump.roots.size() + jump.followers.size(); ++next) {
     const bool root = next < jump.roots.size();
     for (const uint32_t edge :
          problem_.out(root ? jump.roots[next] : jump.followers[next - jump.roots.size()])) {
       const uint32_t child = problem_.edges[edge].child;
-      if (jump.followers.size() == kMostDescendants) break;
+      if (jump.followers.size() == kMostDescendants) return false;
       if (!Available(child)) continue;
       if (random_.Bernoulli(sparing * std::min(1.0, 0.2 + 2 * plausibility_[child]))) continue;
       jump.followers.push_back(child);
     }
   }
   std::ranges::sort(jump.followers);
+  return true;
 }
 
 bool Jumper::Available(uint32_t node) const {

@@ -16,7 +16,7 @@ namespace beliefnet::noisy_or {
 // Invents jumps for the chains, and keeps those that work. One flip at a time cannot trade a rare
 // cause for another, since having both or neither is unlikely, nor turn off a cause that holds its
 // children on. So a jump flips a cause, often with rivals for its findings, and lets either a few
-// neighbours or its descendants follow.
+// neighbours, its children or its descendants follow.
 //
 // Between calls of Learn the choice of a jump ignores the chains' states, which keeps it
 // reversible.
@@ -53,7 +53,8 @@ class Jumper {
   void Try(Record& record);
   void Invent(uint32_t node);
   void AddNeighbours();
-  void AddDescendants();
+  void AddChildren();
+  bool AddDescendants();
   bool Available(uint32_t node) const;
   double Appeal(uint32_t edge, uint32_t end) const;
   std::optional<uint32_t> DrawChild(uint32_t node);

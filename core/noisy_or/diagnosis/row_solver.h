@@ -30,7 +30,7 @@ class RowSolver {
   // Anneals from mean field's q. Never below the ELBO where that is a bound.
   absl::StatusOr<double> AnnealedEvidence(int steps) &&;
 
-  // About a tenth of a second, and about a second with some hundreds of megabytes.
+  // About a tenth of a second, and about a second.
   static constexpr uint64_t kAutomaticWork = uint64_t{1} << 26;
   static constexpr uint64_t kMostWork = uint64_t{1} << 29;
 

@@ -23,20 +23,40 @@ constexpr double kRoundGrowth = 1.4;
 // A node of pace p is visited every 2^p sweeps.
 constexpr int kSlowestPace = 5;
 constexpr int kSweepsPerTally = 256;  // Few enough for sums in single precision.
-constexpr double kJumpShare = 0.5;    // Of the work.
 constexpr double kConvergedError = 0.01;
 // Work is in the units of Chains::work.
 constexpr uint64_t kWorkBetweenPolls = 200'000;
 constexpr uint64_t kDrawWorkPerRound = 100'000;
 
-// The sampler stops at the first of these that it meets.
-struct Goal {
-  uint64_t work;
-  double standard_error;
-};
-constexpr std::array<Goal, 3> kGoals = {{{200'000, 0.002}, {2'000'000, 0.004}, {40'000'000, 1}}};
+// The ratio of the work in jumps to that in sweeps follows the chains' memory, in sweeps.
+constexpr double kLeastJumpRatio = 0.2;
+constexpr double kMostJumpRatio = 10;
+constexpr double kMemoryPerJumpRatio = 16;
 
-using PerChain = std::array<double, Chains::kCount>;
+// When to stop. A million units of work take about ten milliseconds.
+struct Budget {
+  // Even chains that agree at once get time to find an explanation that all of them have missed.
+  uint64_t least_work = 0;
+  // Until this much work is done, only half of `standard_error` is good enough.
+  uint64_t cheap_work = 0;
+  double standard_error = 0;
+  uint64_t most_work = 0;
+};
+
+// A diagnosis is asked for once and is worth half a second. Rows with dozens of findings among
+// thousands of edges are documents, which come by the thousand.
+Budget BudgetFor(const Problem& problem) {
+  const bool many_edges = problem.edges.size() > 2500;
+  if (many_edges && std::ranges::count(problem.nodes, true, &Problem::Node::present) > 25) {
+    return {.standard_error = kConvergedError, .most_work = 1'200'000};
+  }
+  return {.least_work = 200'000,
+          .cheap_work = many_edges ? 0 : 3'000'000U,
+          .standard_error = 0.004,
+          .most_work = 36'000'000};
+}
+
+double Square(double value) { return value * value; }
 
 // Random states from empty to full, mended until they are possible.
 Draw ScatteredStates(const Problem& problem, Random& random) {
@@ -90,6 +110,7 @@ class Sampler {
   Sampler(const Problem& problem, const SamplerOptions& options, const WorkContext& work)
       : problem_(problem),
         options_(options),
+        budget_(BudgetFor(problem)),
         work_(work),
         random_(options.key),
         chains_(problem, random_.Bits()),
@@ -107,14 +128,14 @@ class Sampler {
   SamplerResult Run() && {
     if (movable_.empty() && barren_.empty()) return {marginals_, 0, true, {TakeDraw()}};
     WarmUp();
-    int64_t done = 0;
-    for (double length = kFirstRoundSweeps; !Cancelled(); length *= kRoundGrowth) {
-      auto sweeps = static_cast<int64_t>(length);
-      if (options_.sweeps > 0) sweeps = std::min(sweeps, options_.sweeps - done);
-      Adapt();
+    double length = kFirstRoundSweeps;
+    for (int64_t sweeps = NextSweeps(length); sweeps > 0;
+         sweeps = NextSweeps(length *= kRoundGrowth)) {
+      SetPaces();
+      AimJumps();
+      if (sweeps_done_ == 0) rounds_.clear();  // The warm-up.
       RunRound(sweeps);
-      done += sweeps;
-      if (options_.sweeps > 0 ? done == options_.sweeps : Satisfied()) break;
+      sweeps_done_ += sweeps;
     }
     SamplerResult result = {marginals_, LargestError(), LargestError() <= kConvergedError, {}};
     for (Round& round : rounds_) std::ranges::move(round.draws, std::back_inserter(result.draws));
@@ -139,29 +160,45 @@ class Sampler {
     for (const uint32_t node : movable_) chains_.TakeTally(node);
     visits_.fill(order);
     RunRound(kWarmUpSweeps / 2);
-    rounds_.clear();
   }
 
-  // Sets the paces and the odds of jumping from each node by the estimates so far.
-  void Adapt() {
-    const auto doubt = [&](uint32_t node) { return marginals_[node] * (1 - marginals_[node]); };
+  double Doubt(uint32_t node) const { return marginals_[node] * (1 - marginals_[node]); }
+
+  void SetPaces() {
     double most_doubt = 0;
-    for (const uint32_t node : movable_) most_doubt = std::max(most_doubt, doubt(node));
-    jumper_.Learn();
-    const double largest_error = std::max(LargestError(), 1e-9);
+    for (const uint32_t node : movable_) most_doubt = std::max(most_doubt, Doubt(node));
     for (std::vector<uint32_t>& visits : visits_) visits.clear();
-    jump_odds_.clear();
-    double total_odds = 0;
     for (const uint32_t node : movable_) {
       int& pace = paces_[node] = 0;
-      while (pace < kSlowestPace && doubt(node) * (6 << pace) < most_doubt) ++pace;
+      while (pace < kSlowestPace && Doubt(node) * (8 << pace) < most_doubt) ++pace;
       for (int level = pace; level <= kSlowestPace; ++level) visits_[level].push_back(node);
-      const double error = errors_[node] / largest_error;
-      jump_odds_.push_back(total_odds += 0.01 + doubt(node) + error * error);
     }
   }
 
+  // Jumps go mostly to the nodes on which the chains disagree, and get more of the work the longer
+  // the slowest node remembers its state.
+  void AimJumps() {
+    jumper_.Learn();
+    const auto urgency = [&](uint32_t node) { return Square(Square(errors_[node])); };
+    double total_urgency = 1e-30;
+    double total_doubt = 1e-30;
+    for (const uint32_t node : movable_) {
+      total_urgency += urgency(node);
+      total_doubt += Doubt(node);
+    }
+    jump_odds_.clear();
+    double odds = 0;
+    for (const uint32_t node : movable_) {
+      odds += 0.15 / movable_.size() + 0.15 * Doubt(node) / total_doubt +
+              0.7 * urgency(node) / total_urgency;
+      jump_odds_.push_back(odds);
+    }
+    const double memory = Square(LargestError()) * Chains::kCount * KeptSweeps() / 0.25;
+    jump_ratio_ = std::clamp(memory / kMemoryPerJumpRatio, kLeastJumpRatio, kMostJumpRatio);
+  }
+
   void RunRound(int64_t sweeps) {
+    const uint64_t work_before = chains_.work();
     Round round = {sweeps, std::vector<PerChain>(problem_.size()), {}};
     const auto draws_wanted = static_cast<int64_t>(
         std::max<uint64_t>(4, kDrawWorkPerRound / (100 + problem_.size() + problem_.edges.size())));
@@ -173,20 +210,25 @@ class Sampler {
       if (options_.keep_draws && sweep % sweeps_per_draw == 0) round.draws.push_back(TakeDraw());
       if ((sweep + 1) % kSweepsPerTally == 0 || sweep + 1 == sweeps) CollectTallies(round);
     }
+    work_per_sweep_ =
+        static_cast<double>(chains_.work() - work_before) / static_cast<double>(sweeps);
     if (rounds_.size() == kRoundsKept) rounds_.pop_front();
     rounds_.push_back(std::move(round));
     Estimate();
   }
 
+  // Spends on jumps what the sweeps since the last call have earned.
   void JumpForAWhile() {
     if (jump_odds_.empty()) return;
-    while (static_cast<double>(jump_work_) < kJumpShare * static_cast<double>(chains_.work())) {
-      const uint64_t before = chains_.work();
+    const auto now = [&] { return static_cast<double>(chains_.work()); };
+    const double until = now() + (now() - jumped_until_) * jump_ratio_ - overdraft_;
+    while (now() < until) {
       const auto chosen =
           std::ranges::lower_bound(jump_odds_, random_.Uniform() * jump_odds_.back());
       jumper_.JumpFrom(movable_[chosen - jump_odds_.begin()]);
-      jump_work_ += chains_.work() - before;
     }
+    jumped_until_ = now();
+    overdraft_ = now() - until;
   }
 
   Draw TakeDraw() const {
@@ -207,9 +249,14 @@ class Sampler {
     }
   }
 
-  void Estimate() {
+  double KeptSweeps() const {
     double sweeps = 0;
     for (const Round& round : rounds_) sweeps += static_cast<double>(round.sweeps);
+    return sweeps;
+  }
+
+  void Estimate() {
+    const double sweeps = KeptSweeps();
     for (const std::vector<uint32_t>& twins : twins_) {
       PerChain means = {};
       for (const Round& round : rounds_) {
@@ -220,7 +267,7 @@ class Sampler {
       }
       const double mean = std::accumulate(means.begin(), means.end(), 0.0) / Chains::kCount;
       double squares = 0;
-      for (const double value : means) squares += (value - mean) * (value - mean);
+      for (const double value : means) squares += Square(value - mean);
       for (const uint32_t node : twins) {
         marginals_[node] = std::min(mean, 1.0);
         errors_[node] = std::sqrt(squares / (Chains::kCount * (Chains::kCount - 1)));
@@ -230,10 +277,18 @@ class Sampler {
 
   double LargestError() const { return std::ranges::max(errors_); }
 
-  bool Satisfied() const {
-    return std::ranges::any_of(kGoals, [&, error = LargestError()](const Goal& goal) {
-      return chains_.work() >= goal.work && error <= goal.standard_error;
-    });
+  // The length of the next round, at most `length`, or 0 to stop.
+  int64_t NextSweeps(double length) {
+    if (Cancelled()) return 0;
+    if (options_.sweeps > 0) return std::min<int64_t>(length, options_.sweeps - sweeps_done_);
+    if (sweeps_done_ == 0) return static_cast<int64_t>(length);
+    const uint64_t work = chains_.work();
+    const double goal = budget_.standard_error / (work < budget_.cheap_work ? 2 : 1);
+    if (work >= budget_.most_work || (work >= budget_.least_work && LargestError() <= goal))
+      return 0;
+    // A much shorter round would push more sweeps out of the estimate than it adds.
+    const double affordable = static_cast<double>(budget_.most_work - work) / work_per_sweep_;
+    return affordable < length / 3 ? 0 : static_cast<int64_t>(std::min(length, affordable));
   }
 
   bool Cancelled() {
@@ -245,6 +300,7 @@ class Sampler {
 
   const Problem& problem_;
   const SamplerOptions& options_;
+  const Budget budget_;
   const WorkContext& work_;
   Random random_;
   Chains chains_;
@@ -258,7 +314,11 @@ class Sampler {
   std::vector<double> jump_odds_;                               // Cumulative, along `movable_`.
   Jumper jumper_;
   std::deque<Round> rounds_;
-  uint64_t jump_work_ = 0;
+  int64_t sweeps_done_ = 0;
+  double work_per_sweep_ = 0;  // In the last round.
+  double jump_ratio_ = 0;      // Of the work in jumps to that in sweeps.
+  double jumped_until_ = 0;
+  double overdraft_ = 0;
   uint64_t next_poll_ = 0;
 };
 

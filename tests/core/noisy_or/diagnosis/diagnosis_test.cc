@@ -237,8 +237,8 @@ TEST(Diagnosis, AnswersDependOnTheRowAlone) {
 }
 
 TEST(Diagnosis, CancellingStopsARowHalfway) {
-  const Diagnosed model(Complete(60, 0.05, 16, 0.01, 0.1));
-  const RowBatch row = OneRow(FirstFeatures(16));
+  const Diagnosed model(Complete(60, 0.05, 15, 0.01, 0.1));
+  const RowBatch row = OneRow(FirstFeatures(15));
   constexpr int kEndless = 2'000'000'000;
   std::atomic<int> polls = 0;
   const WorkContext work = {.is_cancelled = [&] { return ++polls > 3; }};
