@@ -13,9 +13,9 @@ absl::Status Replay(uint64_t version, std::string_view record, ModelState& state
   const absl::StatusCode code = RunCommand(command, state).status().code();
   if (code == absl::StatusCode::kOk && state.version() == version) return absl::OkStatus();
   // This goes to the log, and so leaves out the command's message, which may quote a row.
-  return absl::DataLossError(absl::StrCat("the command logged as version ", version, " gave ",
-                                          absl::StatusCodeToString(code), " and version ",
-                                          state.version()));
+  return absl::DataLossError(absl::StrCat("the store is damaged: the command logged as version ",
+                                          version, " gave ", absl::StatusCodeToString(code),
+                                          " and version ", state.version()));
 }
 
 absl::Status Rebuild(ModelStore& store, HostingContext& context, Recovered& recovered) {

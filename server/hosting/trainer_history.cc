@@ -31,6 +31,7 @@ absl::Status Trainer::Begin(std::unique_ptr<ModelState> state) {
     RETURN_IF_ERROR(InModel(store.status()));
     Attach(*std::move(store));
   }
+  damage_ = absl::OkStatus();
   Adopt({.state = std::move(state)});
   return absl::OkStatus();
 }
@@ -48,15 +49,22 @@ void Trainer::Recover() {
     state_ = std::move(recovered.state);
     return Fail(recovered.status);
   }
-  Adopt(std::move(recovered));
   // What was read may be in the system's cache alone. A commit puts it on the disk before anything
   // is acknowledged as a repeat of it, and shows whether the disk takes writes.
-  if (!journal_->Note(journal_->store()->Append({}, {})).ok()) return;
+  const absl::Status written = journal_->store()->Append({}, {});
+  if (!written.ok()) {
+    // The model is intact, so it answers queries and can be exported.
+    damage_ = InModel(written);
+    Adopt(std::move(recovered));
+    return Fail(written);
+  }
   context_.observer.OnEvent(Severity::kInfo, "model_recovered",
                             {{"model", id_},
-                             {"version", state_->version()},
-                             {"replayed_commands", log_.commands},
+                             {"version", recovered.state->version()},
+                             {"replayed_commands", recovered.log.commands},
                              {"seconds", SecondsSince(start)}});
+  damage_ = absl::OkStatus();
+  Adopt(std::move(recovered));
   if (state_->limits() != context_.options.limits) {
     state_->set_limits(context_.options.limits);
     StartCheckpoint(*state_);
@@ -211,13 +219,12 @@ void Trainer::Attach(std::unique_ptr<ModelStore> store) {
 
 void Trainer::Adopt(Recovered recovered) {
   state_ = std::move(recovered.state);
-  damage_ = absl::OkStatus();
   fence_ = WriterFence(recovered.claims);
   log_ = recovered.log;
   if (log_.commands > 0) CheckpointLater();
   publication_.Pin(std::move(recovered.pinned));
   publication_.Advance(std::make_shared<const v1::Model>(state_->Describe()), TakeSnapshot());
-  publication_.SetError(absl::OkStatus());
+  publication_.SetError(damage_);
 }
 
 void Trainer::Fail(const absl::Status& status) {

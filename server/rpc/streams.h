@@ -21,7 +21,8 @@ namespace beliefnet::server {
 // failed read. To take either of the others for the first would commit part of an upload as if it
 // were whole. So a message is marked before it is read into: only parsing removes the mark.
 void MarkUnread(google::protobuf::Message& request);
-// After a failed read into a marked message. OK for a clean close.
+// After a failed read into a marked message. OK for a clean close, which only a second failed read
+// confirms: gRPC reports the read of an oversized message before it has cancelled the call.
 absl::Status WhyReadFailed(const grpc::ServerContextBase& context,
                            const google::protobuf::Message& request);
 
@@ -35,6 +36,8 @@ absl::Status ReadEach(const grpc::ServerContext* context, Reader* reader, Take t
     RETURN_IF_ERROR(take(request, first));
     first = false;
   }
+  RETURN_IF_ERROR(WhyReadFailed(*context, request));
+  reader->Read(&request);
   RETURN_IF_ERROR(WhyReadFailed(*context, request));
   return first ? absl::InvalidArgumentError("the stream has no request") : absl::OkStatus();
 }

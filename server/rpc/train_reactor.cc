@@ -36,6 +36,7 @@ class TrainReactor final : public grpc::ServerBidiReactor<v1::TrainRequest, v1::
     {
       const std::lock_guard lock(mutex_);
       if (outcome_) return;
+      if (!ok && !std::exchange(confirming_close_, true)) return StartRead(&request_);
       ++with_model_;
     }
     if (!ok) {
@@ -146,6 +147,7 @@ class TrainReactor final : public grpc::ServerBidiReactor<v1::TrainRequest, v1::
   std::optional<absl::Status> outcome_;
   bool constructed_ = false;
   bool reading_ = false;
+  bool confirming_close_ = false;
   bool writing_ = false;
   bool batch_failed_ = false;
   bool finished_ = false;

@@ -4,3 +4,7 @@ target_link_libraries(reader_bench PRIVATE beliefnet_formats)
 
 add_executable(diagnosis_bench diagnosis_bench.cc)
 target_link_libraries(diagnosis_bench PRIVATE beliefnet_diagnosis_reference)
+
+add_executable(service_bench service_bench.cc)
+target_link_libraries(service_bench
+  PRIVATE beliefnet::client beliefnet_formats beliefnet_server_model beliefnet_server_process)

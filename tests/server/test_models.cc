@@ -58,6 +58,29 @@ v1::TrainRequest TestBatch(uint64_t index, const std::string& model) {
   return request;
 }
 
+std::vector<SampleModel> SampleModels() {
+  const auto sbn = [](const char* id, v1::SbnOptions::Likelihood likelihood) {
+    v1::CreateModelRequest request = TestModel(id, TestFamily::kSbn);
+    request.mutable_spec()->mutable_sbn()->set_likelihood(likelihood);
+    return request;
+  };
+  v1::CreateModelRequest deep = sbn("sbn-deep", v1::SbnOptions::LIKELIHOOD_BERNOULLI);
+  deep.mutable_spec()->add_layers(2);
+  v1::CreateModelRequest pending = TestModel("pending-update");
+  pending.mutable_settings()->set_manual_updates(true);
+  v1::SeedTopic& topic = *pending.mutable_spec()->add_seed_topics();
+  topic.set_name("seeded");
+  topic.add_tokens("t1w0");
+  topic.add_tokens("novel");
+  return {{TestModel("noisy-or"), 6},
+          {TestGraphModel("given-graph"), 0},
+          {deep, 6},
+          {sbn("sbn-softmax", v1::SbnOptions::LIKELIHOOD_SOFTMAX), 6},
+          {sbn("sbn-negative-binomial", v1::SbnOptions::LIKELIHOOD_NEGATIVE_BINOMIAL), 6},
+          {pending, 6},
+          {TestModel("warming-up"), 1}};
+}
+
 std::string ExpectedFile(const v1::CreateModelRequest& creation, uint64_t batches) {
   const auto state = ModelState::Create(creation, {}, nullptr).value();
   for (uint64_t index = 0; index < batches; ++index) state->Train(TestBatch(index)).value();

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "beliefnet/v1/model_service.pb.h"
 #include "beliefnet/v1/training_service.pb.h"
@@ -27,6 +28,15 @@ v1::Rows TestRows(uint64_t index);
 
 // TestRows(index) at its offsets in the source "test".
 v1::TrainRequest TestBatch(uint64_t index, const std::string& model = "");
+
+struct SampleModel {
+  v1::CreateModelRequest creation;
+  // How many of the test batches it is to learn.
+  uint64_t batches = 0;
+};
+
+// One for each family and likelihood, and for each optional part of a stored model.
+std::vector<SampleModel> SampleModels();
 
 // The model file after batches 0 to `batches` - 1, from the state machine alone: the oracle for
 // everything that queues, stores, crashes and recovers.

@@ -56,7 +56,10 @@ class FaultTest : public HostingTest {
       return false;
     }
     EXPECT_THAT(model.error(), HasSubstr("the store"));
-    EXPECT_FALSE(Model().Read(0, {}).ok());
+    if (const auto served = Model().Read(0, {}); served.ok()) {
+      // One byte of SQLite's header makes the file read-only, with the model intact.
+      EXPECT_TRUE(Model().Export((*served)->version, {}).value().bytes == expected);
+    }
     EXPECT_FALSE(Model().Export({}, {}).ok());
     EXPECT_FALSE(Send(NewSession(), TestBatch(10)).get().ok());
     registry_ = nullptr;
@@ -119,7 +122,9 @@ TEST_F(FaultTest, AServerThatStartsOnAFullDiskAnswersQueries) {
   disk_.Inject(Fault::kDiskFull, "");
   Restart();
   EXPECT_NE(Model().Read(0, {}).value()->model, nullptr);
-  EXPECT_TRUE(Eventually([&] { return Describe().state() == v1::Model::STATE_FAILED; }));
+  EXPECT_THAT(Describe().error(), HasSubstr("the disk is full"));
+  EXPECT_TRUE(Model().Export(Checkpoints().back(), {}).value().bytes ==
+              ExpectedFile(creation_, 10));
   EXPECT_OK(registry_->Delete("models/m"));
 }
 
