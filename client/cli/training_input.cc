@@ -29,7 +29,10 @@ absl::StatusOr<std::optional<v1::Rows>> TrainingInput::Read(size_t max_rows) {
 }
 
 absl::StatusOr<std::optional<v1::Rows>> TrainingInput::Next(size_t max_rows) {
-  if (ahead_.empty()) return Read(max_rows);
+  if (ahead_.empty()) {
+    RETURN_IF_ERROR(error_ahead_);
+    return Read(max_rows);
+  }
   v1::Rows& front = ahead_.front();
   const size_t count = client::RowCount(front);
   if (count > max_rows) {
@@ -49,8 +52,11 @@ InputFeatures TrainingInput::features() const {
 absl::Status TrainingInput::ReadAhead() {
   std::optional<Stopwatch> since_first_row;
   for (size_t bytes = 0; bytes < kReadAheadBytes && !Interrupted();) {
-    ASSIGN_OR_RETURN(std::optional<v1::Rows> rows, Read(kReadRows));
+    absl::StatusOr<std::optional<v1::Rows>> read = Read(kReadRows);
+    error_ahead_ = read.status();
+    if (!read.ok()) return ahead_.empty() ? error_ahead_ : absl::OkStatus();
     if (ended_) break;
+    std::optional<v1::Rows>& rows = *read;
     if (client::RowCount(*rows) > 0) {
       if (!since_first_row.has_value()) since_first_row.emplace();
       bytes += rows->SpaceUsedLong();

@@ -26,7 +26,8 @@ class TrainingInput {
 
   // Reads until the input ends, slows to a trickle or has given more than is worth holding.
   absl::Status ReadAhead();
-  bool ended() const { return ended_; }
+  // Whether reading ahead met the end of the input, or a bad line.
+  bool stopped() const { return ended_ || !error_ahead_.ok(); }
   InputFeatures features() const;
 
   // Moves the whole input to the spool.
@@ -46,6 +47,8 @@ class TrainingInput {
   uint64_t seed_;
   std::deque<v1::Rows> ahead_;
   std::unique_ptr<formats::RowSpool> spool_;
+  // A bad line that was met while reading ahead, for after the rows before it.
+  absl::Status error_ahead_;
   bool numbered_ = false;
   bool ended_ = false;
 };

@@ -47,7 +47,6 @@ Spent TrainingPasses::SpentAfter(size_t further_rows) const {
   return {run_.rows_sent() + further_rows, run_.ExpectedSeconds(further_rows)};
 }
 
-// However short the budget, the model gets one batch.
 bool TrainingPasses::Over() const { return progress_ >= 1 || Interrupted(); }
 
 absl::Status TrainingPasses::Run() {
@@ -127,6 +126,8 @@ absl::StatusOr<std::optional<double>> TrainingPasses::HeldOutGain() {
   if (absl::IsUnavailable(status) || absl::IsFailedPrecondition(status)) return std::nullopt;
   RETURN_IF_ERROR(status);
   if (!score.has_log_likelihood()) return std::nullopt;
+  held_out_curve_.emplace_back().set_rows_seen(run_.rows_sent());
+  held_out_curve_.back().set_score(score.log_likelihood());
   held_out_score_ = IsOfCounts(model_.spec())
                         ? absl::StrFormat(", held-out perplexity %.0f", score.perplexity())
                         : absl::StrFormat(", held-out %.2f", score.log_likelihood());

@@ -26,6 +26,8 @@ class TrainingPasses {
   absl::Status Run();
 
   bool overfitted() const { return plan_.overfitted(); }
+  // The mean log-likelihood of the held-out rows, each time that they were scored.
+  const std::vector<v1::CurvePoint>& held_out_curve() const { return held_out_curve_; }
 
  private:
   Spent SpentAfter(size_t further_rows) const;
@@ -50,6 +52,7 @@ class TrainingPasses {
   std::optional<uint64_t> held_out_sent_in_epoch_;
   double progress_ = 0;
   std::string held_out_score_;
+  std::vector<v1::CurvePoint> held_out_curve_;
 };
 
 }  // namespace beliefnet::cli

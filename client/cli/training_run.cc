@@ -14,8 +14,7 @@ constexpr size_t kFewestTimedBatchRows = 256;
 // A budget in time is kept to within one batch, so it spans at least this many.
 constexpr double kBatchesPerBudget = 50;
 
-// The model file is saved this often, or less often if saving would take more than its share.
-constexpr double kSaveSeconds = 5;
+// The most of the time that saving the model file may take.
 constexpr double kSavingShare = 0.01;
 
 absl::Status PrintScores(const v1::TrainResponse& response) {
@@ -32,7 +31,7 @@ TrainingRun::TrainingRun(const Session& session, const v1::Model& model, const R
     : session_(session),
       options_(options),
       step_rows_(std::max(model.settings().step_rows(), 1U)),
-      next_save_seconds_(kSaveSeconds),
+      next_save_seconds_(options.save_seconds),
       warming_up_(model.state() == v1::Model::STATE_WARMING_UP),
       print_status_(options.score_first ? Print("id,log_likelihood\n") : absl::OkStatus()),
       stream_(session.client().OpenTrainingStream(session.id(), StreamOptions())) {}
@@ -134,7 +133,8 @@ absl::Status TrainingRun::Tick(std::optional<double> done, const std::string& de
   const Stopwatch saving;
   RETURN_IF_ERROR(session_.Save());
   rows_saved_ = rows_sent_;
-  next_save_seconds_ = clock_.seconds() + std::max(kSaveSeconds, saving.seconds() / kSavingShare);
+  next_save_seconds_ =
+      clock_.seconds() + std::max(options_.save_seconds, saving.seconds() / kSavingShare);
   return absl::OkStatus();
 }
 

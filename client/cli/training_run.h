@@ -25,6 +25,8 @@ struct RunOptions {
   uint32_t batch_rows = 0;
   // The budget in time, if there is one. Only then do batch sizes depend on the clock.
   std::optional<double> seconds;
+  // A model file is saved this often, or less often if saving would slow training.
+  double save_seconds = 5;
   std::chrono::milliseconds reconnect_for = client::TrainingOptions().reconnect_for;
 };
 

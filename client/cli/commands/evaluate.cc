@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_replace.h"
 #include "client/cli/commands/commands.h"
 #include "client/cli/input.h"
 #include "client/cli/json.h"
@@ -97,7 +98,7 @@ absl::Status PrintTotals(const Totals& totals) {
   table.Add({"perplexity", real(score.has_perplexity(), score.perplexity(), 1),
              real(score.has_baseline_perplexity(), score.baseline_perplexity(), 1),
              absl::StrFormat("over %s %s; lower is better", WithCommas(score.tokens()),
-                             EnumWord(score.denominator()))});
+                             absl::StrReplaceAll(EnumWord(score.denominator()), {{"_", " "}}))});
   if (totals.last.has_coherence()) {
     table.Add({"coherence", Cell::Real(totals.last.coherence(), 3), "",
                "NPMI of each cause's top ten features, -1 to 1"});

@@ -30,6 +30,8 @@ struct TrainFlags {
               "Stream, and print each row's score from before it was learned");
     line.Flag("--full-batch", full_batch, "Take one step of batch EM for each of the --epochs");
     line.Option("--batch-rows N", run.batch_rows, "Rows in each request");
+    line.Option("--save-every SECONDS", run.save_seconds,
+                "How often a model file is saved; 5 by default");
     DeclareJson(line, format);
   }
 
@@ -69,6 +71,7 @@ struct Outcome {
   double load_seconds = 0;
   double train_seconds = 0;
   bool overfitted = false;
+  std::vector<v1::CurvePoint> held_out_curve;
 };
 
 absl::Status PrintOutcome(const Session& session, const Outcome& outcome, OutputFormat format) {
@@ -98,6 +101,7 @@ absl::Status PrintOutcome(const Session& session, const Outcome& outcome, Output
                    .Add("train_seconds", outcome.train_seconds)
                    .Add("rows_per_second", rate)
                    .Add("stopped_early", outcome.overfitted)
+                   .AddJson("held_out_curve", JsonArrayOf(outcome.held_out_curve))
                    .Add("model", model)
                    .Text() +
                "\n");
@@ -116,7 +120,7 @@ absl::StatusOr<bool> BeginReading(const TrainFlags& flags, bool is_pipe, Trainin
   const bool may_be_endless = is_pipe && flags.budget.epochs.value_or(1) <= 1 && !flags.full_batch;
   if (flags.stream || may_be_endless) {
     RETURN_IF_ERROR(rows.ReadAhead());
-    if (flags.stream || !rows.ended()) return true;
+    if (flags.stream || !rows.stopped()) return true;
   }
   RETURN_IF_ERROR(rows.Load());
   return false;
@@ -152,6 +156,7 @@ absl::Status TrainOn(const TrainFlags& flags, const Session& session, ModelSetup
     TrainingPasses passes(session, model, input, *rows.spool(), run, budget, flags.full_batch);
     status = passes.Run();
     outcome.overfitted = passes.overfitted();
+    outcome.held_out_curve = passes.held_out_curve();
   }
   // A bad line or a failed call stops the run, but what came before it is saved.
   if (!status.ok() && run.rows_sent() == 0) return status;
