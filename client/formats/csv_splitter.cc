@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "absl/strings/match.h"
-#include "absl/strings/str_split.h"
 #include "client/formats/errors.h"
 #include "client/formats/fields.h"
 #include "client/formats/input_limits.h"
@@ -85,9 +84,13 @@ absl::Status CsvSplitter::SplitPlain(absl::string_view text) {
     }
     return absl::OkStatus();
   }
-  for (const absl::string_view cell : absl::StrSplit(text, dialect_.separator)) {
+  // The cells of a matrix are too short for a call to memchr to pay.
+  const char separator = dialect_.separator;
+  for (size_t start = 0, end = 0; start <= text.size(); start = ++end) {
+    while (end < text.size() && text[end] != separator) ++end;
     if (cells_.size() == kMaxColumns) return TooManyCells();
-    cells_.push_back(Trimmed(cell));
+    const absl::string_view cell = Trimmed({text.data() + start, end - start});
+    cells_.emplace_back(cell.data(), cell.size());
   }
   return absl::OkStatus();
 }

@@ -14,7 +14,7 @@
 
 namespace beliefnet::formats {
 
-absl::string_view Trimmed(absl::string_view text) {
+absl::string_view TrimmedSlowly(absl::string_view text) {
   constexpr absl::string_view kNoBreakSpace = "\xC2\xA0";
   do {
     text = absl::StripAsciiWhitespace(text);

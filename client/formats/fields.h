@@ -12,7 +12,13 @@ namespace beliefnet::formats {
 inline bool IsBlank(char c) { return c == ' ' || c == '\t'; }
 
 // `text` without the white space at its ends, no-break spaces included.
-absl::string_view Trimmed(absl::string_view text);
+absl::string_view TrimmedSlowly(absl::string_view text);
+inline absl::string_view Trimmed(absl::string_view text) {
+  const auto is_visible_ascii = [](signed char c) { return c > ' '; };
+  const bool clean =
+      !text.empty() && is_visible_ascii(text.front()) && is_visible_ascii(text.back());
+  return clean ? text : TrimmedSlowly(text);
+}
 
 // Takes the next run of characters other than spaces and tabs off `rest`. Empty at the end.
 absl::string_view TakeWord(absl::string_view& rest);

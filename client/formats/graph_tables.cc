@@ -77,7 +77,7 @@ class Table {
     }
     if (const absl::string_view cell = Trimmed(Cell(locked_column_)); !cell.empty()) {
       const std::optional<double> locked = ParseCell(cell, {});
-      if (locked != 0 && locked != 1) {
+      if (!locked || (*locked != 0 && *locked != 1)) {
         return Malformed("locked is ", Quoted(cell), ", not true or false");
       }
       message.set_locked(locked == 1);

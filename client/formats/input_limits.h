@@ -10,7 +10,7 @@ namespace beliefnet::formats {
 
 // A line, a CSV record, or a file that is one row.
 inline constexpr size_t kMaxLineBytes = size_t{32} << 20;
-// Columns of a table, and words on a line of a word list.
+// Columns of a table, and words of a stop list or of a seed topic.
 inline constexpr size_t kMaxColumns = size_t{1} << 22;
 inline constexpr size_t kMaxJsonDepth = 64;
 // The name of a Vowpal Wabbit namespace, which is repeated in each of its features.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <initializer_list>
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
 #include "client/formats/errors.h"
@@ -20,10 +21,20 @@ size_t FilledCells(const SampleRecord& record) {
   return record.cells.size() - std::count(record.cells.begin(), record.cells.end(), "");
 }
 
-bool HasOneWordCell(SampleRecords records, size_t column) {
-  return std::any_of(records.begin(), records.end(), [=](const SampleRecord& record) {
-    return CountWords(record.cell(column)) == 1;
-  });
+// Whether `cell`, which is not in `column` of `body`, is unlike the cells that are: a new value
+// above a few labels that keep coming, or far fewer words than any sentence below has.
+bool StandsApart(absl::string_view cell, SampleRecords body, size_t column, bool prose) {
+  absl::flat_hash_set<absl::string_view> values;
+  size_t filled = 0, as_short = 0;
+  const size_t words = CountWords(cell);
+  for (const SampleRecord& record : body) {
+    if (record.cell(column).empty()) continue;
+    ++filled;
+    values.insert(record.cell(column));
+    as_short += CountWords(record.cell(column)) < 2 * words;
+  }
+  return filled > 0 && (20 * values.size() <= filled ||
+                        (prose && words <= (filled < 20 ? 1 : 3) && 50 * as_short < filled));
 }
 
 // Weighs the first of `records` against the others, a vote for each column.
@@ -48,12 +59,12 @@ std::optional<bool> LooksLikeHeader(SampleRecords records, Dialect dialect) {
       ++data;
     } else if (IsTextName(cell) || IsIdName(cell) || IsOneOf(cell, {"label", "name"})) {
       return true;
-    } else if (!body.empty() && profiles[column].numeric() &&
-               ParseCell(body[0].cell(column), dialect)) {
+    } else if (!body.empty() && profiles[column].numeric()
+                   ? ParseCell(body[0].cell(column), dialect).has_value()
+                   : StandsApart(cell, body, column, profiles[column].prose())) {
       ++names;
     } else {
-      data += CountWords(cell) > 2;
-      names += CountWords(cell) == 1 && profiles[column].prose() && !HasOneWordCell(body, column);
+      data += CountWords(cell) > 10 ? 3 : CountWords(cell) > 2;
     }
   }
   if (names > data) return true;

@@ -158,22 +158,20 @@ class LayoutFinder {
     if (ragged || padded) {
       // Numbers could be items, or a matrix with gaps.
       const bool clear = others > 0 || (ragged && !has_header() && rows >= kEnoughRecords);
-      if (clear && !HasLongCells()) return TableKind::kBaskets;
+      if (clear && HasShortCells(body())) return TableKind::kBaskets;
+      return UnclearKind();
+    }
+    // In a basket or two, one item of three words is no sign of text.
+    const auto has_sentences = [&](size_t i) {
+      return profiles_[i].words > 3 * profiles_[i].others;
+    };
+    if (prose && rows < kEnoughRecords && !has_header() && ColumnsWhere(has_sentences).empty()) {
       return UnclearKind();
     }
     if (prose ? numeric < 10 : others == 1 && profiles_.size() == 1) return TableKind::kText;
     const bool only_row_names = others == 1 && !profiles_[0].numeric() && numeric >= 2;
     if (!prose && (only_row_names || numeric >= 3 * others)) return TableKind::kMatrix;
     return UnclearKind();
-  }
-
-  bool HasLongCells() const {
-    size_t cells = 0, words = 0;
-    for (const ColumnProfile& profile : profiles_) {
-      cells += profile.numbers + profile.others;
-      words += profile.words;
-    }
-    return words > 3 * cells;
   }
 
   absl::Status FindText() {

@@ -25,6 +25,12 @@ class TableParser final : public RowParser {
     if (layout_.kind == TableKind::kBaskets) return builder_.UseTokens();
     builder_.DeclareUnlistedAbsent();
     if (!layout_.header.empty()) return DeclareNames();
+    if (const FeatureInfo& known = builder_.features();
+        known.declared && known.count != layout_.columns.size()) {
+      return Malformed("the matrix has ", layout_.columns.size(),
+                       " columns of numbers, but --vocab, ", "--features or an earlier file gives ",
+                       known.count, " features");
+    }
     RETURN_IF_ERROR(builder_.UseIds(1));
     return builder_.DeclareCount(layout_.columns.size());
   }

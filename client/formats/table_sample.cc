@@ -1,8 +1,8 @@
 #include "client/formats/table_sample.h"
 
 #include <algorithm>
-#include <compare>
 #include <map>
+#include <tuple>
 #include <utility>
 
 #include "absl/strings/ascii.h"
@@ -24,10 +24,12 @@ struct Fit {
   size_t split_records = 0;
   bool no_stray_quote = true;
   size_t records_of_one_width = 0;
-  // Punctuation has a space after it, and a separator seldom has.
-  size_t lines_without_spaced_separator = 0;
+  // Lines with a separator that has no space after it, as punctuation would.
+  size_t tight_lines = 0;
 
-  auto operator<=>(const Fit&) const = default;
+  auto rank() const {
+    return std::tie(split_records, no_stray_quote, records_of_one_width, tight_lines);
+  }
 };
 
 struct Trial {
@@ -40,8 +42,11 @@ Trial Split(absl::Span<const Line> lines, Dialect dialect) {
   CsvSplitter splitter(dialect);
   bool follows_blank = false;
   for (const Line& line : lines) {
-    trial.fit.lines_without_spaced_separator +=
-        !absl::StrContains(line.text, std::string{dialect.separator, ' '});
+    const auto is_tight = [&](char a, char b) {
+      return a == dialect.separator && (a == '\t' || b != ' ');
+    };
+    trial.fit.tight_lines +=
+        std::adjacent_find(line.text.begin(), line.text.end(), is_tight) != line.text.end();
     if (!CheckText(line.text).ok()) continue;
     const absl::StatusOr<bool> complete = splitter.Add(line);
     trial.sample.error.Update(complete.status());
@@ -136,10 +141,13 @@ TableSample SampleTable(const Head& head, std::optional<char> separator, char us
     const auto has_it = [=](const Line& line) { return absl::StrContains(line.text, candidate); };
     if (candidate == usual || std::none_of(lines.begin(), lines.end(), has_it)) continue;
     Trial trial = SplitAt(lines, candidate, !head.full());
-    // Baskets may be mostly single items, but a few semicolons in a column of text are chance.
-    const bool common = 3 * trial.fit.split_records > trial.sample.records.size();
+    // Baskets may be mostly single items, but punctuation in a column of text parts nothing.
+    const size_t split =
+        HasShortCells(trial.sample.records) ? trial.fit.split_records : trial.fit.tight_lines;
+    const bool common = 3 * split > trial.sample.records.size();
     const bool wins_tie = usual == ',' && candidate != '|';
-    if (common && (trial.fit > best.fit || (wins_tie && trial.fit == best.fit))) {
+    if (common &&
+        (wins_tie ? trial.fit.rank() >= best.fit.rank() : trial.fit.rank() > best.fit.rank())) {
       best = std::move(trial);
     }
   }
@@ -178,6 +186,15 @@ size_t CountWords(absl::string_view cell) {
     words += std::max<size_t>(has_letter, wide / 2);
   }
   return words;
+}
+
+bool HasShortCells(SampleRecords records) {
+  size_t cells = 0, words = 0;
+  for (const SampleRecord& record : records) {
+    cells += record.extent;
+    for (const std::string& cell : record.cells) words += CountWords(cell);
+  }
+  return words <= 3 * cells;
 }
 
 std::vector<ColumnProfile> ProfileColumns(SampleRecords records, size_t width, Dialect dialect) {

@@ -53,6 +53,9 @@ std::optional<double> ParseCell(absl::string_view cell, Dialect dialect);
 // Runs of letters parted by spaces. Scripts without spaces count a word for every two characters.
 size_t CountWords(absl::string_view cell);
 
+// Whether the cells are as short as the names of items.
+bool HasShortCells(SampleRecords records);
+
 // What a column of some records holds.
 struct ColumnProfile {
   size_t numbers = 0;

@@ -63,7 +63,7 @@ TEST_P(RowSpoolTest, EachRowIsHeldOutOrInEveryPassOnce) {
   EXPECT_EQ(spool->held_out_rows(), 450u);
   EXPECT_EQ(spool->training_rows(), kRows - 450u);
   // The mean of 450 uniform positions has a standard deviation of 82.
-  EXPECT_NEAR(std::accumulate(held.begin(), held.end(), 0.0) / 450, kRows / 2, 330);
+  EXPECT_NEAR(std::accumulate(held.begin(), held.end(), 0.0) / 450, kRows / 2.0, 330);
   std::vector<int> all(kRows);
   std::iota(all.begin(), all.end(), 0);
   for (const int epoch : {0, 1}) {

@@ -71,9 +71,24 @@ TEST_F(TablesTest, AFirstRowThatMayBeAHeaderIsNeitherDroppedNorKeptByGuess) {
   EXPECT_EQ(Read("a.csv", table, {.text_columns = {"2"}, .header = false}),
             (Lines{"apple", "pear"}));
   EXPECT_THAT(Error("a.csv", "0,1,2,3\n1,0,0,1\n"), HasSubstr("--header or --no-header"));
-  EXPECT_THAT(Error("a.csv", "#REF!,one two three\n1,four five six\n"), HasSubstr("--header"));
+  EXPECT_THAT(Error("a.csv", "#REF!,one two three four\n1,five six seven eight\n"),
+              HasSubstr("--header"));
   EXPECT_THAT(Error("a.csv", "1,x,0,0,1\n1,0,0,1,1\n0,1,1,0,0\n"),
               HasSubstr("a.csv:1: column 2: \"x\""));
+}
+
+TEST_F(TablesTest, AHeaderOfUnusualNamesDiffersFromTheRowsBelow) {
+  std::string rows;
+  for (int i = 0; i < 60; ++i)
+    absl::StrAppend(&rows, i % 2 ? "loan" : "card", ",I was charged twice on day ", i, " again\n");
+  EXPECT_EQ(Read("a.csv", "Product,Consumer complaint narrative\n" + rows), Read("b.csv", rows));
+  EXPECT_EQ(report_.rows, 60u);
+}
+
+TEST_F(TablesTest, PunctuationIsNotASeparator) {
+  const Lines texts = {"the disk is full, so the job has stopped",
+                       "no mail came today, and none went out"};
+  EXPECT_EQ(Read("a.tsv", texts[0] + "\n" + texts[1], {.text_columns = {"1"}}), texts);
 }
 
 TEST_F(TablesTest, StrayQuotesNeverMergeRows) {
@@ -109,6 +124,7 @@ TEST_F(TablesTest, ARowOfTheWrongWidthIsAnError) {
               HasSubstr("a.csv:4: the row has 3 cells and the table has 2"));
   EXPECT_THAT(Error("a.data", "1,0,1\n0,0,1\n1,1,1\n0,1\n"),
               HasSubstr("a.data:4: the row has 2 cells"));
+  EXPECT_THAT(Error("a.data", "1,0,1\n", {.features = 4}), HasSubstr("has 3 columns of numbers"));
   EXPECT_THAT(Error("a.csv", "id,a,b\np,1,0\nq,1,1\nTotal,2,1\n"),
               HasSubstr("a.csv:4: a row of totals"));
 }
@@ -155,6 +171,7 @@ TEST_F(TablesTest, BasketsMayBeRaggedPaddedOrNumbered) {
   EXPECT_EQ(Read("a.baskets", "t1,a,b\nt2\n", {.id_column = "1", .with_ids = true}),
             (Lines{"t1=a b", "t2="}));
   EXPECT_THAT(Error("a.csv", "a,b\nc,d\n"), HasSubstr("--format baskets"));
+  EXPECT_THAT(Error("a.csv", "tea,dark rye bread\n"), HasSubstr("--format baskets"));
 }
 
 TEST_F(TablesTest, WhatStandsAboveBasketsIsNotTakenForOne) {
