@@ -33,6 +33,8 @@ HWY_INLINE Vector Gather(const float* table, const int32_t* cells) {
   return hn::GatherIndex(Floats(), table, hn::LoadU(Ints(), cells));
 }
 
+HWY_INLINE Vector Log(Vector x) { return hn::Log(Floats(), x); }
+
 // 1 - exp(-weight).
 HWY_INLINE Vector Probability(Vector weight) {
   return hn::Neg(hn::Expm1(Floats(), hn::Neg(weight)));
@@ -45,151 +47,189 @@ HWY_INLINE Vector Sigmoid(Vector logit) {
 
 HWY_INLINE Vector Entropy(Vector q) {
   const Vector rest = hn::Sub(All(1), q);
-  const Vector on = hn::Mul(q, hn::Log(Floats(), hn::Max(q, All(kTiny))));
-  return hn::Neg(hn::MulAdd(rest, hn::Log(Floats(), hn::Max(rest, All(kTiny))), on));
+  const Vector on = hn::Mul(q, Log(hn::Max(q, All(kTiny))));
+  return hn::Neg(hn::MulAdd(rest, Log(hn::Max(rest, All(kTiny))), on));
 }
 
-// One block's view of its graph.
-class BlockAscent {
+// The steps of the ascent on one layer of a graph. Each is a loop of its own over the whole layer:
+// short independent iterations overlap in the processor, where one long chain for each block
+// would wait for its own results.
+class LayerAscent {
  public:
-  HWY_INLINE BlockAscent(LocalGraph& graph, const Block& block)
+  LayerAscent(LocalGraph& graph, size_t layer)
       : graph_(graph),
-        block_(block),
-        node_(block.first_node),
-        end_(block.degree * hn::Lanes(Floats())),
-        parent_cell_(graph.edges.parent_cell.data() + block.first_edge),
-        weight_(graph.edges.weight.data() + block.first_edge),
-        pull_(graph.edges.pull.data() + block.first_edge),
-        effect_(graph.edges.effect.data() + block.first_edge),
-        parent_q_(graph.edges.parent_q.data()) {}
+        nodes_(graph.nodes),
+        blocks_(graph.Layer(layer)),
+        parent_cell_(graph.edges.parent_cell.data()),
+        weight_(graph.edges.weight.data()),
+        parent_q_(graph.edges.parent_q.data()),
+        share_(graph.edges.share.data()),
+        probability_(graph.edges.probability.data()),
+        effect_(graph.edges.effect.data()) {}
 
-  HWY_INLINE void Start() {
-    const Vector leak = Load(&graph_.nodes.leak[node_]);
-    const Vector probability = Probability(leak);
-    Store(hn::Div(All(1), probability), &graph_.nodes.inverse_leak_probability[node_]);
-    Store(hn::Add(leak, hn::Log(Floats(), probability)), &graph_.nodes.leak_odds[node_]);
-    for (size_t j = 0; j < end_; j += Step()) Store(Load(weight_ + j), pull_ + j);
+  // Sets what is fixed for the row.
+  void Start() {
+    for (const Block& block : blocks_) {
+      const size_t i = block.first_node;
+      const Vector leak = Load(&nodes_.leak[i]);
+      const Vector probability = Probability(leak);
+      Store(hn::Div(All(1), probability), &nodes_.inverse_leak_probability[i]);
+      Store(hn::Sub(hn::Add(leak, Log(probability)), Load(&nodes_.outgoing[i])), &nodes_.bias[i]);
+    }
   }
 
-  // Updates r and returns the sum of q_k H_ki. `visit` sees each edge's position, q_k, r_ki and
-  // 1 + f'(u_ki).
-  template <typename Visit>
-  HWY_INLINE Vector UpdateShares(Visit visit) {
-    Vector total = All(kTiny);
-    for (size_t j = 0; j < end_; j += Step()) {
-      const Vector q = Gather(graph_.cell_q.data(), parent_cell_ + j);
-      Store(q, parent_q_ + j);
-      total = hn::MulAdd(hn::Max(q, All(kLeastQ)), Load(pull_ + j), total);
+  void GatherParents() {
+    const float* cell_q = graph_.cell_q.data();
+    for (size_t j = Begin(blocks_.front()), end = End(blocks_.back()); j < end; j += Step()) {
+      Store(Gather(cell_q, parent_cell_ + j), parent_q_ + j);
     }
-    const Vector inverse_total = hn::Div(All(1), total);
-    const Vector leak = Load(&graph_.nodes.leak[node_]);
-    const Vector inverse_leak_probability = Load(&graph_.nodes.inverse_leak_probability[node_]);
-    Vector from_parents = All(0);
-    for (size_t j = 0; j < end_; j += Step()) {
-      const Vector q = Load(parent_q_ + j);
-      const Vector weight = Load(weight_ + j);
-      const Vector share =
-          hn::Mul(hn::Mul(hn::Max(q, All(kLeastQ)), Load(pull_ + j)), inverse_total);
-      const Vector activation = hn::Add(leak, hn::Div(weight, hn::Max(share, All(kTiny))));
-      const Vector probability = Probability(hn::Min(activation, All(kMaxActivation)));
-      const Vector log_ratio = hn::Log(Floats(), hn::Mul(probability, inverse_leak_probability));
-      const Vector effect = hn::MulAdd(share, log_ratio, weight);
-      const Vector slope = hn::Div(All(1), probability);
-      const Vector pull = hn::NegMulAdd(weight, slope, effect);
-      Store(hn::Max(pull, hn::Mul(weight, All(kLeastPullPerWeight))), pull_ + j);
-      Store(effect, effect_ + j);
-      from_parents = hn::MulAdd(q, effect, from_parents);
-      visit(j, q, share, slope);
-    }
-    return from_parents;
   }
 
-  HWY_INLINE Vector FromParents() const {
-    Vector sum = All(0);
-    for (size_t j = 0; j < end_; j += Step()) {
-      sum = hn::MulAdd(Gather(graph_.cell_q.data(), parent_cell_ + j), Load(effect_ + j), sum);
-    }
-    return sum;
+  // Updates r, and with it 1 - exp(-u) and H.
+  void UpdateShares(bool first) {
+    for (const Block& block : blocks_) Normalise(block, first);
+    ForEachEdge(nodes_.leak, [&](size_t j, Vector leak) HWY_ATTR {
+      const Vector share = hn::Max(Load(share_ + j), All(kTiny));
+      const Vector activation = hn::Add(leak, hn::Div(Load(weight_ + j), share));
+      Store(Probability(hn::Min(activation, All(kMaxActivation))), probability_ + j);
+    });
+    ForEachEdge(nodes_.inverse_leak_probability, [&](size_t j, Vector inverse) HWY_ATTR {
+      const Vector log_ratio = Log(hn::Mul(Load(probability_ + j), inverse));
+      Store(hn::MulAdd(Load(share_ + j), log_ratio, Load(weight_ + j)), effect_ + j);
+    });
   }
 
-  // Updates q from the parents and the children's messages, and sends messages to the parents.
-  HWY_INLINE void UpdateNodes(Vector from_parents) {
+  // Updates q from the parents and from the children's messages, and then sends messages on.
+  void UpdateNodes() {
     float* HWY_RESTRICT messages = graph_.cell_message.data();
-    float* HWY_RESTRICT q = &graph_.nodes.q[node_];
-    Vector new_q = Load(&graph_.nodes.least_q[node_]);
-    if (block_.hidden) {
-      const int32_t* cells = &graph_.nodes.cell[node_];
-      new_q = hn::Max(new_q, Sigmoid(hn::Add(OwnLogit(from_parents), Gather(messages, cells))));
-      Store(new_q, q);
-      for (uint32_t lane = 0; lane < block_.size; ++lane) {
-        graph_.cell_q[cells[lane]] = q[lane];
-        messages[cells[lane]] = 0;
+    for (const Block& block : blocks_) {
+      const size_t i = block.first_node;
+      Vector q = Load(&nodes_.least_q[i]);
+      if (block.hidden) {
+        q = hn::Max(q, Sigmoid(hn::Add(OwnLogit(block), Gather(messages, &nodes_.cell[i]))));
       }
-    } else {
-      Store(new_q, q);
+      Store(q, &nodes_.q[i]);
     }
-    for (uint32_t lane = 0; lane < block_.size; ++lane) {
-      const size_t end = graph_.nodes.degree[node_ + lane] * Step();
-      for (size_t j = lane; j < end; j += Step()) messages[parent_cell_[j]] += q[lane] * effect_[j];
+    float* HWY_RESTRICT cell_q = graph_.cell_q.data();
+    for (const Block& block : blocks_) {
+      for (size_t lane = 0, i = block.first_node; lane < block.size; ++lane, ++i) {
+        const float q = nodes_.q[i];
+        if (block.hidden) {
+          cell_q[nodes_.cell[i]] = q;
+          messages[nodes_.cell[i]] = 0;
+        }
+        const size_t end = Begin(block) + nodes_.degree[i] * Step();
+        for (size_t j = Begin(block) + lane; j < end; j += Step()) {
+          messages[parent_cell_[j]] += q * effect_[j];
+        }
+      }
     }
   }
 
-  // Updates r a last time, and finds the counts and the block's terms of the bound.
-  HWY_INLINE void Finish() {
-    const Vector q = Load(&graph_.nodes.q[node_]);
-    const Vector leak = Load(&graph_.nodes.leak[node_]);
-    Vector activation = leak;
-    Vector leak_share = All(1);
-    Vector leak_slope = All(0);
-    const Vector from_parents =
-        UpdateShares([&](size_t j, Vector parent_q, Vector share, Vector slope) HWY_ATTR {
-          const Vector weight = hn::Mul(parent_q, Load(weight_ + j));
-          activation = hn::Add(activation, weight);
-          leak_share = hn::NegMulAdd(parent_q, share, leak_share);
-          leak_slope = hn::MulAdd(hn::Mul(parent_q, share), slope, leak_slope);
-          Store(hn::Mul(hn::Mul(weight, q), slope), effect_ + j);
-        });
-    leak_slope = hn::MulAdd(hn::Max(leak_share, All(0)),
-                            Load(&graph_.nodes.inverse_leak_probability[node_]), leak_slope);
-    Store(hn::Mul(hn::Mul(leak, q), leak_slope), &graph_.nodes.leak_count[node_]);
-    Store(activation, &graph_.nodes.activation[node_]);
-
-    float* terms = &graph_.nodes.bound[node_];
-    Store(hn::MulAdd(q, OwnLogit(from_parents), block_.hidden ? Entropy(q) : All(0)), terms);
-    for (uint32_t lane = 0; lane < block_.size; ++lane) {
-      graph_.bounds[graph_.nodes.row[node_ + lane]] += terms[lane];
+  // Finds the layer's terms of the bound, and its counts.
+  void Finish() {
+    for (const Block& block : blocks_) {
+      const Vector q = Load(&nodes_.q[block.first_node]);
+      Store(hn::MulAdd(q, OwnLogit(block), block.hidden ? Entropy(q) : All(0)),
+            &nodes_.bound[block.first_node]);
+    }
+    for (const Block& block : blocks_) Count(block);
+    for (const Block& block : blocks_) {
+      for (size_t i = block.first_node; i < block.first_node + block.size; ++i) {
+        graph_.bounds[nodes_.row[i]] += nodes_.bound[i];
+      }
     }
   }
 
  private:
   static HWY_INLINE size_t Step() { return hn::Lanes(Floats()); }
+  static HWY_INLINE size_t Begin(const Block& block) { return block.first_edge; }
+  static HWY_INLINE size_t End(const Block& block) { return Begin(block) + block.degree * Step(); }
+
+  // Calls `visit(position, values)` for each vector of edges, with the values of their children.
+  template <typename Visit>
+  HWY_INLINE void ForEachEdge(const LocalGraph::Floats& node_values, Visit visit) const {
+    for (const Block& block : blocks_) {
+      const Vector values = Load(&node_values[block.first_node]);
+      for (size_t j = Begin(block), end = End(block); j < end; j += Step()) visit(j, values);
+    }
+  }
+
+  // G - w f'(u) is H - w / (1 - exp(-u)).
+  HWY_INLINE void Normalise(const Block& block, bool first) {
+    const size_t end = End(block);
+    Vector total = All(kTiny);
+    for (size_t j = Begin(block); j < end; j += Step()) {
+      Vector pull = Load(weight_ + j);
+      if (!first) {
+        pull = hn::Max(hn::Sub(Load(effect_ + j), hn::Div(pull, Load(probability_ + j))),
+                       hn::Mul(pull, All(kLeastPullPerWeight)));
+      }
+      pull = hn::Mul(pull, hn::Max(Load(parent_q_ + j), All(kLeastQ)));
+      Store(pull, share_ + j);
+      total = hn::Add(total, pull);
+    }
+    const Vector inverse_total = hn::Div(All(1), total);
+    for (size_t j = Begin(block); j < end; j += Step()) {
+      Store(hn::Mul(Load(share_ + j), inverse_total), share_ + j);
+    }
+  }
 
   // b_i.
-  HWY_INLINE Vector OwnLogit(Vector from_parents) const {
-    return hn::Add(from_parents, hn::Sub(Load(&graph_.nodes.leak_odds[node_]),
-                                         Load(&graph_.nodes.outgoing[node_])));
+  HWY_INLINE Vector OwnLogit(const Block& block) const {
+    Vector logit = Load(&nodes_.bias[block.first_node]);
+    for (size_t j = Begin(block), end = End(block); j < end; j += Step()) {
+      logit = hn::MulAdd(Load(parent_q_ + j), Load(effect_ + j), logit);
+    }
+    return logit;
+  }
+
+  // 1 + f'(a) is 1 / (1 - exp(-a)).
+  HWY_INLINE void Count(const Block& block) {
+    const size_t i = block.first_node;
+    const Vector q = Load(&nodes_.q[i]);
+    Vector leak_share = All(1);
+    Vector leak_slope = All(0);
+    for (size_t j = Begin(block), end = End(block); j < end; j += Step()) {
+      const Vector slope = hn::Div(Load(parent_q_ + j), Load(probability_ + j));
+      leak_share = hn::NegMulAdd(Load(parent_q_ + j), Load(share_ + j), leak_share);
+      leak_slope = hn::MulAdd(Load(share_ + j), slope, leak_slope);
+      Store(hn::Mul(hn::Mul(Load(weight_ + j), q), slope), effect_ + j);
+    }
+    leak_slope = hn::MulAdd(hn::Max(leak_share, All(0)), Load(&nodes_.inverse_leak_probability[i]),
+                            leak_slope);
+    Store(hn::Mul(hn::Mul(Load(&nodes_.leak[i]), q), leak_slope), &nodes_.leak_count[i]);
+    Store(hn::Max(hn::Sub(leak_slope, All(1)), All(0)), &nodes_.odds[i]);
   }
 
   LocalGraph& graph_;
-  const Block& block_;
-  const size_t node_;
-  const size_t end_;
-  const int32_t* HWY_RESTRICT parent_cell_;
-  const float* HWY_RESTRICT weight_;
-  float* HWY_RESTRICT pull_;
-  float* HWY_RESTRICT effect_;
-  float* HWY_RESTRICT parent_q_;
+  LocalGraph::Nodes& nodes_;
+  const std::span<const Block> blocks_;
+  const int32_t* HWY_RESTRICT const parent_cell_;
+  const float* HWY_RESTRICT const weight_;
+  float* HWY_RESTRICT const parent_q_;
+  float* HWY_RESTRICT const share_;
+  float* HWY_RESTRICT const probability_;
+  float* HWY_RESTRICT const effect_;
+};
+
+struct Steps {
+  bool start = false;
+  bool shares = false;
+  bool nodes = false;
+  bool finish = false;
 };
 
 // One pass from the features upward. A node's shares depend on its parents' q alone, which the
 // pass has not reached, so updating both in one pass equals updating all shares first.
-HWY_NOINLINE void Pass(LocalGraph& graph, bool shares, bool nodes) {
-  for (const Block& block : graph.blocks) {
-    BlockAscent ascent(graph, block);
-    const Vector from_parents =
-        shares ? ascent.UpdateShares([](size_t, Vector, Vector, Vector) HWY_ATTR {})
-               : ascent.FromParents();
-    if (nodes) ascent.UpdateNodes(from_parents);
+HWY_NOINLINE void Pass(LocalGraph& graph, Steps steps) {
+  for (size_t layer = 0; layer < graph.num_layers(); ++layer) {
+    LayerAscent ascent(graph, layer);
+    if (steps.start) ascent.Start();
+    ascent.GatherParents();
+    if (steps.shares) ascent.UpdateShares(steps.start);
+    if (steps.nodes) ascent.UpdateNodes();
+    if (steps.finish) ascent.Finish();
   }
 }
 
@@ -198,13 +238,13 @@ HWY_NOINLINE void Pass(LocalGraph& graph, bool shares, bool nodes) {
 void AscendRows(const Parameters& parameters, RowSpan rows, const AscentOptions& options,
                 LocalGraph& graph) {
   graph.Build(parameters, rows, options.scope, hn::Lanes(Floats()));
-  for (const Block& block : graph.blocks) BlockAscent(graph, block).Start();
   // A round's last update of r is made by the next pass.
   for (int round = 0; round < options.rounds; ++round) {
-    for (int sweep = 0; sweep < options.node_sweeps; ++sweep) Pass(graph, sweep == 0, true);
-    for (int update = 1; update < options.share_updates; ++update) Pass(graph, true, false);
+    Pass(graph, {.start = round == 0, .shares = true, .nodes = true});
+    for (int sweep = 1; sweep < options.node_sweeps; ++sweep) Pass(graph, {.nodes = true});
+    for (int update = 1; update < options.share_updates; ++update) Pass(graph, {.shares = true});
   }
-  for (const Block& block : graph.blocks) BlockAscent(graph, block).Finish();
+  Pass(graph, {.shares = true, .finish = true});
 }
 
 }  // namespace beliefnet::noisy_or::HWY_NAMESPACE

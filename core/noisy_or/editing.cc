@@ -1,6 +1,7 @@
 #include "core/noisy_or/editing.h"
 
 #include <algorithm>
+#include <cmath>
 #include <optional>
 #include <utility>
 
@@ -16,7 +17,9 @@ constexpr double kGivenCauseMass = 20;
 constexpr double kGuessedCauseMass = 5;
 
 // Where training starts values that are unset. Edges vary so that twin causes part ways.
-constexpr double kStartingEdge = 0.1;
+constexpr double kStartingFeatureEdge = 0.03;
+constexpr double kStartingCauseEdge = 0.03;
+constexpr double kStartingSpread = 0.3;
 constexpr double kStartingFeatureLeak = 0.002;
 constexpr double kStartingCauseLeak = 0.01;
 
@@ -93,7 +96,9 @@ absl::StatusOr<TrainingState> StateFromNetwork(const Network& network, uint64_t 
     SetEdge(edge, edge.value.value_or(kDefaultEdgeProbability), state);
     if (edge.value || edge.locked) continue;
     Random random(StreamKey(seed, edge.parent, KeyOf(edge.child)));
-    state.parameters.SetEdge(edge.parent, edge.child, kStartingEdge * (0.5 + random.Uniform()));
+    const double typical = edge.child.hidden() ? kStartingCauseEdge : kStartingFeatureEdge;
+    state.parameters.SetEdge(edge.parent, edge.child,
+                             typical * std::exp(kStartingSpread * random.Normal()));
   }
   return state;
 }

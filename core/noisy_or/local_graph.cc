@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <numeric>
 #include <utility>
 
 namespace beliefnet::noisy_or {
@@ -36,7 +37,6 @@ size_t LocalGraph::Build(const Parameters& parameters, RowSpan rows, Scope scope
   const size_t most_rows =
       std::min(rows.size(), std::clamp<size_t>(kSharedCells / (causes_ + 1), 1, kMaxRows));
   GrowTo(1 + most_rows * causes_, cell_q, cell_message, included_);
-  included_[0] = 1;
   while (bounds.size() < most_rows && pending_[0].size() < kSharedFeatures) {
     AddRow(parameters, rows[bounds.size()], scope);
   }
@@ -47,10 +47,13 @@ size_t LocalGraph::Build(const Parameters& parameters, RowSpan rows, Scope scope
 }
 
 void LocalGraph::Reset(const Parameters& parameters) {
-  for (const int32_t cell : dirty_cells_) {
+  const auto clean = [&](int32_t cell) {
     cell_q[cell] = cell_message[cell] = 0;
     included_[cell] = 0;
-  }
+  };
+  std::ranges::for_each(dirty_cells_, clean);
+  std::for_each_n(nodes.cell.begin(), num_nodes_, clean);
+  layer_starts_.assign(1, 0);
   dirty_cells_.clear();
   blocks.clear();
   exceptions.clear();
@@ -107,37 +110,46 @@ void LocalGraph::Include(const Parameters& parameters, uint32_t row, CauseId cau
   const int32_t cell = Cell(row, cause);
   included_[cell] = 1;
   cell_q[cell] = q;
-  dirty_cells_.push_back(cell);
   const uint32_t degree = parameters.parents(NodeId::Cause(cause)).size();
   pending_[parameters.layer(cause)].push_back({row, cause, degree});
 }
 
 // The sort is stable, so the order of one row's nodes, and of its sums, is its own.
+void LocalGraph::SortByDegree(std::vector<Pending>& pending) {
+  const auto degree_class = [](const Pending& node) { return DegreeClass(node.degree); };
+  if (std::ranges::is_sorted(pending, {}, degree_class)) return;
+  std::array<uint32_t, kDegreeClasses + 1> starts = {};
+  for (const Pending& node : pending) ++starts[degree_class(node) + 1];
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  sorted_.resize(pending.size());
+  for (const Pending& node : pending) sorted_[starts[degree_class(node)]++] = node;
+  pending.swap(sorted_);
+}
+
 void LocalGraph::AddLayer(const Parameters& parameters, uint32_t layer) {
   std::vector<Pending>& pending = pending_[layer];
-  std::array<uint32_t, kDegreeClasses + 1> starts = {};
-  for (const Pending& node : pending) ++starts[DegreeClass(node.degree) + 1];
-  for (uint32_t i = 1; i < kDegreeClasses; ++i) starts[i] += starts[i - 1];
-  GrowTo(pending.size(), sorted_);
-  for (const Pending& node : pending) sorted_[starts[DegreeClass(node.degree)]++] = node;
-
+  SortByDegree(pending);
+  num_found_ = 0;
   // The block that is not full takes the nodes with the fewest parents.
-  const size_t count = pending.size();
-  pending.clear();
-  for (size_t first = 0, size = (count - 1) % lanes + 1; first < count;
+  for (size_t first = 0, size = (pending.size() - 1) % lanes + 1; first < pending.size();
        first += size, size = lanes) {
-    AddBlock(parameters, std::span(sorted_).subspan(first, size), layer > 0);
+    AddBlock(parameters, std::span(pending).subspan(first, size), layer > 0);
+  }
+  pending.clear();
+  layer_starts_.push_back(blocks.size());
+  for (const auto [row, cause] : std::span(found_).first(num_found_)) {
+    Include(parameters, row, cause, kStartingQ);
   }
 }
 
 void LocalGraph::Reserve(size_t node_count, size_t edge_count) {
   if (nodes.row.size() < node_count) {
     GrowTo(node_count, nodes.row, nodes.index, nodes.degree, nodes.cell, nodes.leak, nodes.outgoing,
-           nodes.least_q, nodes.leak_odds, nodes.inverse_leak_probability, nodes.bound, nodes.q,
-           nodes.leak_count, nodes.activation);
+           nodes.least_q, nodes.bias, nodes.inverse_leak_probability, nodes.bound, nodes.q,
+           nodes.leak_count, nodes.odds);
   }
-  GrowTo(edge_count, edges.parent_cell, edges.weight, edges.pull, edges.parent_q, edges.effect,
-         found_);
+  GrowTo(edge_count, edges.parent_cell, edges.weight, edges.parent_q, edges.share,
+         edges.probability, edges.effect, found_);
 }
 
 void LocalGraph::AddBlock(const Parameters& parameters, std::span<const Pending> members,
@@ -159,32 +171,41 @@ void LocalGraph::AddBlock(const Parameters& parameters, std::span<const Pending>
     const auto [row, index, own_degree] = members[lane];
     const NodeId id = hidden ? NodeId::Cause(index) : NodeId::Feature(index);
     const size_t node = block.first_node + lane;
-    const int32_t first_cell = Cell(row, 0);
+    const int32_t cell = hidden ? Cell(row, index) : 0;
     nodes.row[node] = row;
     nodes.index[node] = index;
     nodes.degree[node] = own_degree;
     nodes.leak[node] = std::min(parameters.Leak(id), kMaxWeight);
-    nodes.cell[node] = hidden ? first_cell + index : 0;
-    nodes.least_q[node] = !hidden || cell_q[first_cell + index] == 1;
+    nodes.cell[node] = cell;
+    nodes.least_q[node] = !hidden || cell_q[cell] == 1;
     nodes.outgoing[node] = 0;
     if (hidden) {
-      const float offset = std::exchange(cell_message[first_cell + index], 0);
+      const float offset = std::exchange(cell_message[cell], 0);
       nodes.outgoing[node] = (blind_[row] ? 0 : parameters.OutgoingWeight(index)) - offset;
     }
 
-    // Whether a parent is new is unpredictable, so it is noted without a branch.
-    size_t found = 0;
-    size_t position = block.first_edge + lane;
-    for (const Parameters::Edge& edge : parameters.parents(id)) {
-      const int32_t cell = first_cell + edge.parent;
-      edges.parent_cell[position] = cell;
-      edges.weight[position] = parameters.Weight(edge);
-      position += lanes;
-      found_[found] = cell - first_cell;
-      found += 1 - included_[cell];
-    }
-    for (size_t i = 0; i < found; ++i) Include(parameters, row, found_[i], kStartingQ);
+    AddEdges(parameters, row, id, block.first_edge + lane);
   }
+}
+
+// Whether a parent is new is unpredictable, so it is noted without a branch.
+inline void LocalGraph::AddEdges(const Parameters& parameters, uint32_t row, NodeId child,
+                                 size_t position) {
+  const int32_t first_cell = Cell(row, 0);
+  const size_t stride = lanes;
+  int32_t* parent_cell = edges.parent_cell.data() + position;
+  float* weight = edges.weight.data() + position;
+  uint16_t* included = included_.data() + first_cell;
+  Found* found = found_.data() + num_found_;
+  for (const Parameters::Edge edge : parameters.parents(child)) {
+    *parent_cell = first_cell + edge.parent;
+    *weight = parameters.Weight(edge);
+    parent_cell += stride;
+    weight += stride;
+    *found = {row, edge.parent};
+    found += 1 - std::exchange(included[edge.parent], 1);
+  }
+  num_found_ = found - found_.data();
 }
 
 }  // namespace beliefnet::noisy_or

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <new>
 #include <span>
 #include <vector>
 
@@ -30,6 +31,18 @@ class LocalGraph {
  public:
   static constexpr size_t kMaxRows = 16;
 
+  // A vector that straddles two cache lines takes twice as long to load or store.
+  template <typename T>
+  struct LineAllocator {
+    using value_type = T;
+    static constexpr std::align_val_t kLine{64};
+    T* allocate(size_t size) { return static_cast<T*>(::operator new(size * sizeof(T), kLine)); }
+    void deallocate(T* values, size_t) { ::operator delete(values, kLine); }
+    bool operator==(const LineAllocator&) const = default;
+  };
+  using Floats = std::vector<float, LineAllocator<float>>;
+  using Cells = std::vector<int32_t, LineAllocator<int32_t>>;
+
   struct Block {
     size_t first_node = 0;
     size_t first_edge = 0;  // Parent j of lane i is edge first_edge + j * lanes + i.
@@ -51,6 +64,12 @@ class LocalGraph {
   // A row's own copy of a cause. Cell 0 stands for features and padding.
   int32_t Cell(uint32_t row, CauseId cause) const { return 1 + row * causes_ + cause; }
 
+  // The layers that have nodes, lowest first.
+  size_t num_layers() const { return layer_starts_.size() - 1; }
+  std::span<const Block> Layer(size_t layer) const {
+    return {blocks.data() + layer_starts_[layer], blocks.data() + layer_starts_[layer + 1]};
+  }
+
   NodeId Id(const Block& block, uint32_t lane) const {
     return {block.hidden ? Role::kHidden : Role::kObserved, nodes.index[block.first_node + lane]};
   }
@@ -69,23 +88,23 @@ class LocalGraph {
   std::vector<double> bounds;  // For each row: minus its leaks after Build, its ELBO after Ascend.
 
   // For each node. Symbols are those of ascent.h.
-  struct {
+  struct Nodes {
     std::vector<uint32_t> row, index, degree;
-    std::vector<int32_t> cell;
-    std::vector<float> leak;
-    std::vector<float> outgoing;  // W_i.
-    std::vector<float> least_q;   // 1 if the node is known to be on, otherwise 0.
-    std::vector<float> leak_odds, inverse_leak_probability, bound;  // Ascend's own.
-    // Ascend's results. The activation is w_0i + sum of q_k w_ki.
-    std::vector<float> q, leak_count, activation;
+    Cells cell;
+    Floats leak;
+    Floats outgoing;                               // W_i.
+    Floats least_q;                                // 1 if the node is known to be on, otherwise 0.
+    Floats bias, inverse_leak_probability, bound;  // Ascend's own.
+    // Ascend's results. The odds are those against the node being on, averaged over its parents.
+    Floats q, leak_count, odds;
   } nodes;
 
   // For each edge.
-  struct {
-    std::vector<int32_t> parent_cell;
-    std::vector<float> weight;
-    std::vector<float> pull, parent_q;  // Ascend's own.
-    std::vector<float> effect;          // H_ki while Ascend runs, and then the edge's count.
+  struct Edges {
+    Cells parent_cell;
+    Floats weight;
+    Floats parent_q, share, probability;  // Ascend's own.
+    Floats effect;                        // H_ki while Ascend runs, and then the edge's count.
   } edges;
 
   // For each cell. Both are 0 for a cause that the row does not infer.
@@ -99,13 +118,20 @@ class LocalGraph {
     uint32_t degree;
   };
 
+  struct Found {
+    uint32_t row;
+    CauseId cause;
+  };
+
   void Reset(const Parameters& parameters);
   void AddRow(const Parameters& parameters, const Row& row, Scope scope);
   void AddException(const Parameters& parameters, FeatureId feature, float sign);
   void Offset(const Parameters& parameters, NodeId child, float sign);
   void Include(const Parameters& parameters, uint32_t row, CauseId cause, float q);
+  void SortByDegree(std::vector<Pending>& pending);
   void AddLayer(const Parameters& parameters, uint32_t layer);
   void AddBlock(const Parameters& parameters, std::span<const Pending> members, bool hidden);
+  void AddEdges(const Parameters& parameters, uint32_t row, NodeId child, size_t position);
   void Reserve(size_t node_count, size_t edge_count);
 
   size_t causes_ = 0;
@@ -115,8 +141,10 @@ class LocalGraph {
   std::vector<std::vector<Pending>> pending_;  // By layer.
   std::vector<Pending> sorted_;
   std::vector<uint16_t> included_;  // By cell. Not bytes, whose stores could alias any pointer.
-  std::vector<int32_t> found_;
-  std::vector<int32_t> dirty_cells_;
+  std::vector<Found> found_;        // New parents of the layer in hand.
+  size_t num_found_ = 0;
+  std::vector<size_t> layer_starts_;
+  std::vector<int32_t> dirty_cells_;  // Those that may be in no block.
 };
 
 }  // namespace beliefnet::noisy_or

@@ -92,7 +92,7 @@ void RowStatistics::Part::AddTraces(const LocalGraph& graph, RowSpan graph_rows,
     const size_t node = block.first_node + lane;
     if (graph.nodes.q[node] < kLeastTracedQ) return;
     row_entries[graph.nodes.row[node]].push_back(
-        {KeyOf(graph.Id(block, lane)), graph.nodes.q[node], graph.nodes.activation[node]});
+        {KeyOf(graph.Id(block, lane)), graph.nodes.q[node], graph.nodes.odds[node]});
   });
   for (size_t row = 0; row < graph.bounds.size(); ++row) {
     std::vector<Traces::Entry>& entries = row_entries[row];

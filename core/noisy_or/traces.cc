@@ -1,7 +1,6 @@
 #include "core/noisy_or/traces.h"
 
 #include <algorithm>
-#include <cmath>
 #include <utility>
 
 namespace beliefnet::noisy_or {
@@ -41,7 +40,7 @@ void Traces::Clear() {
 void Traces::Save(ByteWriter& out) const {
   std::vector<uint64_t> ranks;
   std::vector<uint32_t> sizes, keys;
-  std::vector<float> on, activations;
+  std::vector<float> on, odds;
   for (const Header& row : rows_) {
     ranks.push_back(row.rank);
     sizes.push_back(row.size);
@@ -49,13 +48,13 @@ void Traces::Save(ByteWriter& out) const {
   for (const Entry& entry : entries_) {
     keys.push_back(entry.key);
     on.push_back(entry.on);
-    activations.push_back(entry.activation);
+    odds.push_back(entry.odds);
   }
   out.WriteArray(ranks);
   out.WriteArray(sizes);
   out.WriteArray(keys);
   out.WriteArray(on);
-  out.WriteArray(activations);
+  out.WriteArray(odds);
 }
 
 void Traces::Load(ByteReader& in, const Parameters& parameters) {
@@ -63,10 +62,10 @@ void Traces::Load(ByteReader& in, const Parameters& parameters) {
   const auto sizes = in.ReadArray<uint32_t>();
   const auto keys = in.ReadArray<uint32_t>();
   const auto on = in.ReadArray<float>();
-  const auto activations = in.ReadArray<float>();
-  if (!in.Require(ranks.size() == sizes.size() && keys.size() == on.size() &&
-                      keys.size() == activations.size(),
-                  "the sizes of row traces")) {
+  const auto odds = in.ReadArray<float>();
+  if (!in.Require(
+          ranks.size() == sizes.size() && keys.size() == on.size() && keys.size() == odds.size(),
+          "the sizes of row traces")) {
     return;
   }
   size_t next = 0;
@@ -75,9 +74,9 @@ void Traces::Load(ByteReader& in, const Parameters& parameters) {
     rows_.push_back({ranks[row], static_cast<uint32_t>(next), sizes[row]});
     for (const size_t end = next + sizes[row]; next < end; ++next) {
       const bool valid = parameters.Has(NodeOf(keys[next])) && on[next] > 0 && on[next] <= 1 &&
-                         activations[next] >= kMinWeight && std::isfinite(activations[next]);
+                         odds[next] >= 0 && odds[next] <= 2 / kMinWeight;
       if (!in.Require(valid, "an entry of a row trace")) return;
-      entries_.push_back({keys[next], on[next], activations[next]});
+      entries_.push_back({keys[next], on[next], odds[next]});
     }
   }
 }

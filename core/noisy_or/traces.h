@@ -19,9 +19,9 @@ namespace beliefnet::noisy_or {
 class Traces {
  public:
   struct Entry {
-    uint32_t key = 0;      // Of the node.
-    float on = 0;          // Its q.
-    float activation = 0;  // Its leak plus the expected weight of its parents.
+    uint32_t key = 0;  // Of the node.
+    float on = 0;      // Its q.
+    float odds = 0;    // Against its being on, given its parents: high if nothing explains it.
   };
   // A sample ends with the row that reaches either number.
   struct Capacity {

@@ -4,12 +4,6 @@
 #include <numeric>
 
 namespace beliefnet::noisy_or {
-namespace {
-
-// 1 / (exp(a) - 1) from three terms of the series, which is near enough to rank candidates.
-float OddsAgainst(float a) { return 1 / (a * (1 + a * (0.5f + a * (1.0f / 6)))); }
-
-}  // namespace
 
 WindowLayer::WindowLayer(const TrainingState& state, uint32_t layer, const WorkContext& work)
     : layer_(layer) {
@@ -22,7 +16,7 @@ WindowLayer::WindowLayer(const TrainingState& state, uint32_t layer, const WorkC
       if (layer == 0 && id.index < state.admitted_at.size() && row < state.admitted_at[id.index]) {
         continue;
       }
-      entries_.push_back({id.index, traced.on, OddsAgainst(traced.activation)});
+      entries_.push_back({id.index, traced.on, traced.odds});
     }
     row_starts_.push_back(entries_.size());
   }
