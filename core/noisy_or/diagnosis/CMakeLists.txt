@@ -15,4 +15,4 @@ beliefnet_library(beliefnet_noisy_or_diagnosis
     row_solver.cc
     sampler.cc
     simulation.cc
-  DEPS beliefnet_noisy_or_graph hwy::hwy)
+  DEPS beliefnet_noisy_or_graph absl::cord hwy::hwy)

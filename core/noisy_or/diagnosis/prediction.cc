@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
-#include "absl/strings/str_cat.h"
+#include "core/data/node_error.h"
 #include "core/noisy_or/diagnosis/explanation.h"
 
 namespace beliefnet::noisy_or {
@@ -125,9 +125,8 @@ absl::StatusOr<double> Predictor::ScoreTokens(const MeanFieldResult& q, const Ro
       rate += std::max(on, kLeastProbability) * Rate(parent.weight);
     }
     if (rate == 0) {
-      return absl::InvalidArgumentError(absl::StrCat("the held-out tokens are impossible: feature ",
-                                                     held_out.features[i],
-                                                     " has a leak of 0 and nothing turns it on"));
+      return NodeError("the held-out tokens are impossible", graph_.Id(node),
+                       "has a leak of 0 and nothing turns it on");
     }
     score += held_out.counts[i] * std::log(rate / std::max(rate, total_rate));
   }

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
-#include "absl/strings/str_cat.h"
 #include "core/base/status_macros.h"
+#include "core/data/node_error.h"
 
 namespace beliefnet::noisy_or {
 namespace {
@@ -143,9 +143,7 @@ class Reducer {
   }
 
   absl::Status Impossible(uint32_t node, const char* why) const {
-    return absl::InvalidArgumentError(
-        absl::StrCat("the evidence is impossible: ", graph_.IsCause(node) ? "cause " : "feature ",
-                     graph_.Id(node).index, " ", why));
+    return NodeError("the evidence is impossible", graph_.Id(node), why);
   }
 
   const Graph& graph_;

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "core/base/thread_pool.h"
+#include "core/data/node_error.h"
 #include "tests/reference/diagnosis_cases.h"
 #include "tests/status_matchers.h"
 
@@ -114,6 +115,9 @@ TEST(Diagnosis, ImpossibleEvidenceIsANamedErrorOfItsRowAlone) {
     ASSERT_OK_AND_ASSIGN(const auto posteriors, model.diagnosis().Infer(rows, {method}, {}));
     EXPECT_TRUE(FailsWith(posteriors[0].status, absl::StatusCode::kInvalidArgument,
                           "impossible: feature 1 is present"));
+    const auto name_of = [](NodeId node) { return node == NodeId::Feature(1) ? "cough" : "?"; };
+    EXPECT_TRUE(FailsWith(WithNodeName(posteriors[0].status, name_of),
+                          absl::StatusCode::kInvalidArgument, "impossible: \"cough\" is present"));
     EXPECT_TRUE(posteriors[0].causes.empty());
     EXPECT_NEAR(posteriors[1].probabilities.at(0), 1, 1e-3);
     EXPECT_TRUE(FailsWith(posteriors[2].status, absl::StatusCode::kInvalidArgument,
