@@ -2,7 +2,9 @@ cmake_minimum_required(VERSION 3.22)
 project(beliefnet VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "Learns the hidden causes behind streams of sparse data")
 
-option(BELIEFNET_CLIENT_ONLY "Build only the client library, which needs gRPC alone" OFF)
+# A project that includes this one wants the client library.
+string(COMPARE NOTEQUAL "${PROJECT_SOURCE_DIR}" "${CMAKE_SOURCE_DIR}" included)
+option(BELIEFNET_CLIENT_ONLY "Build only the client library, which needs gRPC alone" ${included})
 option(BELIEFNET_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 set(BELIEFNET_SANITIZE "" CACHE STRING "Value of -fsanitize, such as address,undefined or thread")
 
@@ -43,6 +45,9 @@ if(NOT BELIEFNET_CLIENT_ONLY)
   add_subdirectory(server)
 endif()
 add_subdirectory(client)
+if(PROJECT_IS_TOP_LEVEL)
+  include(deploy/cmake/install.cmake)
+endif()
 
 if(BELIEFNET_BUILD_TESTS AND NOT BELIEFNET_CLIENT_ONLY)
   enable_testing()

@@ -3,6 +3,7 @@ beliefnet_library(beliefnet_client
   DEPS beliefnet_grpc absl::span absl::status absl::statusor absl::strings Threads::Threads)
 target_include_directories(beliefnet_client
   PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+target_compile_features(beliefnet_client INTERFACE cxx_std_20)
 add_library(beliefnet::client ALIAS beliefnet_client)
 
 if(NOT BELIEFNET_CLIENT_ONLY)

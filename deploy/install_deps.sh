@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Installs what beliefnet needs on Debian 12 or later, or Ubuntu 24.04 or later.
-# Usage: deploy/install_deps.sh [GROUP...]    Groups: build (the default), demo, test, lint.
+# Usage: deploy/install_deps.sh [GROUP...]    Groups: build (the default), demo, test, lint,
+# package (for cpack), python (for tests written in Python) and pipelines (for tests/pipelines).
 set -euo pipefail
 
 packages=()
@@ -17,8 +18,15 @@ for group in "${@:-build}"; do
       ) ;;
     demo) packages+=(dict-foldoc) ;;
     test) packages+=(libgtest-dev libgmock-dev libbenchmark-dev openssl) ;;
+    package) packages+=(dpkg-dev file) ;;
+    pipelines) packages+=(systemd) ;;
+    python)
+      packages+=(
+        git python3-grpcio python3-protobuf python3-sklearn python3-pytest python3-pip
+        python3-setuptools python3-wheel
+      ) ;;
     lint) packages+=(clang-format clang-tidy git shellcheck) ;;
-    *) echo "unknown group '$group': use build, demo, test or lint" >&2; exit 2 ;;
+    *) echo "unknown group '$group': use build, demo, test, lint, package, python or pipelines" >&2; exit 2 ;;
   esac
 done
 

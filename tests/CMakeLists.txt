@@ -30,6 +30,18 @@ function(beliefnet_fuzzer name)
   target_link_libraries(${name} PRIVATE ${arg_DEPS})
 endfunction()
 
+set(BELIEFNET_PYTHON /usr/bin/python3 CACHE FILEPATH "A Python with gRPC, scikit-learn and pytest")
+
+# Declares the pytest files of this folder as one test: beliefnet_pytest(name). They find the Python
+# package installed and the programs on the path.
+function(beliefnet_pytest name)
+  add_test(NAME ${name} COMMAND ${BELIEFNET_PYTHON} -B -m pytest -q -rs ${CMAKE_CURRENT_SOURCE_DIR})
+  set(environment PYTHONPATH=set:${PROJECT_BINARY_DIR}/python/site
+                  PATH=path_list_prepend:${PROJECT_BINARY_DIR}/bin)
+  set_tests_properties(${name} PROPERTIES FIXTURES_REQUIRED python_package LABELS python
+                       ENVIRONMENT_MODIFICATION "${environment}" TIMEOUT 1200)
+endfunction()
+
 add_subdirectory(reference)
 add_subdirectory(core)
 add_subdirectory(server)
@@ -37,3 +49,4 @@ add_subdirectory(client)
 add_subdirectory(system)
 add_subdirectory(fuzz)
 add_subdirectory(bench)
+add_subdirectory(install)

@@ -4,3 +4,4 @@ beliefnet_test(client_test
 
 add_subdirectory(formats)
 add_subdirectory(cli)
+add_subdirectory(python)

@@ -1,0 +1,249 @@
+"""Client's calls to QueryService."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from beliefnet import posterior_matrix, v1
+from beliefnet.connection import Call, Connection, model_name
+from beliefnet.errors import renumber
+from beliefnet.model_calls import Fields, ModelCalls
+from beliefnet.rows import Rows, RowsLike, as_rows
+
+Method = Literal["auto", "exact", "sampling", "variational"]
+Estimator = Literal["auto", "exact", "elbo", "ais", "held_out"]
+
+# A reply may list every cause for every row, so it is the reply that limits the rows of a query.
+_RANKED_ROWS = 256
+_PACKED_ROWS = 4096
+_PACKED_ENTRIES = 1 << 22
+
+
+class QueryCalls(ModelCalls):
+    _connection: Connection
+
+    def infer(
+        self,
+        model: str,
+        rows: RowsLike,
+        *,
+        method: Method = "auto",
+        min_version: int = 0,
+        **options: float,
+    ) -> v1.InferResponse:
+        """One result for each row, with the causes that explain it; a bad row gets a `status`.
+
+        `options` are the other fields of `v1.InferOptions`, such as `top_causes` and `explain`.
+        A large batch may span versions; the reply names the earliest.
+        """
+        rows = as_rows(rows)
+        requests = _infer_requests(model, [rows], _RANKED_ROWS, method, min_version, options)
+        if len(rows) <= _RANKED_ROWS:
+            replies = [self._connection.call("Infer", request) for request in requests]
+        else:
+            replies = [reply.response for reply in self._infer_stream(requests)]
+        joined: v1.InferResponse = replies[0]
+        for reply in replies[1:]:
+            joined.results.extend(_renumbered(reply.results, len(joined.results)))
+        return joined
+
+    def infer_stream(
+        self,
+        model: str,
+        batches: Iterable[RowsLike],
+        *,
+        method: Method = "auto",
+        min_version: int = 0,
+        **options: float,
+    ) -> Iterator[v1.Posterior]:
+        """As `infer`, for any number of batches, which another thread reads ahead."""
+        requests = _infer_requests(model, batches, _RANKED_ROWS, method, min_version, options)
+        answered = 0
+        for reply in self._infer_stream(requests):
+            yield from _renumbered(reply.response.results, answered)
+            answered += len(reply.response.results)
+
+    def posteriors(
+        self,
+        model: str,
+        rows: RowsLike,
+        *,
+        method: Method = "variational",
+        causes: int | None = None,
+        min_version: int = 0,
+        **options: float,
+    ) -> NDArray[np.float32]:
+        """The probability of each cause (column) in each row. A bad row raises.
+
+        `causes` fixes the number of columns, which is by default the model's as it stands.
+        `options` are as for `infer`, and causes that they filter out get 0.
+        """
+        rows = as_rows(rows)
+        replies, columns = self._packed(model, rows, method, causes, min_version, options)
+        return posterior_matrix.dense_matrix(replies, len(rows), columns)
+
+    def sparse_posteriors(
+        self,
+        model: str,
+        rows: RowsLike,
+        *,
+        method: Method = "variational",
+        causes: int | None = None,
+        min_version: int = 0,
+        **options: float,
+    ) -> sparse.csr_matrix:
+        """As `posteriors`, for models of many causes. Set `top_causes` or `min_probability`."""
+        packed = self._packed(model, as_rows(rows), method, causes, min_version, options)
+        return posterior_matrix.sparse_matrix(*packed)
+
+    def evaluate(
+        self,
+        model: str,
+        rows: RowsLike,
+        held_out: RowsLike | None = None,
+        *,
+        estimator: Estimator = "auto",
+        effort: int = 0,
+        coherence: bool = False,
+        min_version: int = 0,
+    ) -> v1.EvaluateResponse:
+        """The log-likelihood of each row and their total, all from one version."""
+        seen = as_rows(rows)
+        hidden = None if held_out is None else as_rows(held_out)
+        if hidden is not None and len(hidden) != len(seen):
+            raise ValueError(f"there are {len(hidden)} held-out rows for {len(seen)} rows")
+        options = v1.EvaluateOptions(
+            estimator=_enum_name(v1.Estimator, estimator), effort=effort, coherence=coherence
+        )
+        requests = (
+            v1.EvaluateRequest(
+                model=model_name(model),
+                min_version=min_version,
+                options=options,
+                rows=seen.message(begin, end),
+                held_out=None if hidden is None else hidden.message(begin, end),
+            )
+            for begin, end in seen.cuts()
+        )
+        joined = v1.EvaluateResponse()
+        for reply in self._connection.stream("Evaluate", requests, deadline=False):
+            if reply.total.rows - joined.total.rows < len(reply.results):
+                _renumbered(reply.results, len(joined.results))
+            joined.ClearField("total")
+            joined.MergeFrom(reply)
+        return joined
+
+    def sample(
+        self,
+        model: str,
+        rows: int = 1,
+        *,
+        seed: int = 0,
+        tokens_per_row: int = 0,
+        min_version: int = 0,
+    ) -> Iterator[v1.SampleResponse.Row]:
+        """Rows drawn from the model."""
+        if rows == 0:
+            return  # To the server, 0 means the default.
+        request = v1.SampleRequest(
+            model=model_name(model),
+            min_version=min_version,
+            rows=rows,
+            seed=seed,
+            tokens_per_row=tokens_per_row,
+        )
+        for reply in self._connection.stream("Sample", [request], deadline=False):
+            yield from reply.rows
+
+    def describe_causes(self, model: str, *, top: int = 10, min_version: int = 0) -> list[v1.Cause]:
+        """Every cause with its top features, in id order."""
+        request = v1.DescribeCausesRequest(
+            model=model_name(model), top=top, min_version=min_version
+        )
+        replies = self._connection.stream("DescribeCauses", [request])
+        return [cause for reply in replies for cause in reply.causes]
+
+    def find_neighbours(
+        self, model: str, feature: str, *, top: int = 10, min_version: int = 0
+    ) -> list[v1.WeightedFeature]:
+        """The features that have the most similar causes, nearest first."""
+        request = v1.FindNeighboursRequest(
+            model=model_name(model), feature=feature, top=top, min_version=min_version
+        )
+        return list(self._connection.call("FindNeighbours", request).neighbours)
+
+    def tokenize(
+        self,
+        texts: Iterable[str],
+        *,
+        model: str | None = None,
+        tokenizer: v1.Tokenizer | Fields | None = None,
+    ) -> list[list[str]]:
+        """How a model's stored tokeniser, or one with the given options, splits each text."""
+        if model is not None and tokenizer is not None:
+            raise ValueError("give a model or a tokenizer, not both")
+        name = None if model is None else model_name(model)
+        split: list[list[str]] = []
+        for message in Rows(texts).messages():
+            if message.WhichOneof("form") not in ("text", None):
+                raise TypeError("tokenize takes strings")
+            request = v1.TokenizeRequest(model=name, tokenizer=tokenizer, texts=message.text.rows)
+            split += (list(row.tokens) for row in self._connection.call("Tokenize", request).rows)
+        return split
+
+    def _packed(
+        self,
+        model: str,
+        rows: Rows,
+        method: Method,
+        causes: int | None,
+        min_version: int,
+        options: Fields,
+    ) -> tuple[Call, int]:
+        columns = self.get_model(model).cause_count if causes is None else causes
+        max_rows = min(_PACKED_ROWS, _PACKED_ENTRIES // (columns + 1) + 1)
+        options = {**options, "packed": True}
+        requests = _infer_requests(model, [rows], max_rows, method, min_version, options)
+        return self._infer_stream(requests, posterior_matrix.PackedStreamResponse), columns
+
+    def _infer_stream(self, requests: Iterable[v1.InferRequest], reply_type: Any = None) -> Call:
+        wrapped = (v1.InferStreamRequest(request=request) for request in requests)
+        return self._connection.stream(
+            "InferStream", wrapped, deadline=False, reply_type=reply_type
+        )
+
+
+def _enum_name(enum: Any, choice: str) -> str:
+    """Spells "exact" as METHOD_EXACT, and "auto" as the value 0."""
+    kind = enum.DESCRIPTOR.name.lower()
+    names: list[str] = enum.keys()
+    choices = {"auto": names[0], **{name.lower()[len(kind) + 1 :]: name for name in names[1:]}}
+    if choice not in choices:
+        raise ValueError(f"{kind} is {choice!r} but must be one of {', '.join(choices)}")
+    return choices[choice]
+
+
+def _infer_requests(
+    model: str,
+    batches: Iterable[RowsLike],
+    max_rows: int,
+    method: Method,
+    min_version: int,
+    options: Fields,
+) -> Iterator[v1.InferRequest]:
+    chosen = v1.InferOptions(method=_enum_name(v1.Method, method), **options)
+    return (
+        v1.InferRequest(model=model_name(model), rows=rows, options=chosen, min_version=min_version)
+        for batch in batches
+        for rows in as_rows(batch).messages(max_rows)
+    )
+
+
+def _renumbered(results: Any, first_row: int) -> Any:
+    for index, result in enumerate(results, first_row):
+        if result.HasField("status"):
+            renumber(result.status, index)
+    return results

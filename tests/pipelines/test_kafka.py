@@ -1,0 +1,164 @@
+"""The Kafka recipe, with librdkafka's client and its mock cluster as the broker."""
+
+import contextlib
+import json
+import subprocess
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from confluent_kafka import Consumer, KafkaException, Producer, TopicPartition
+
+import planted
+from beliefnet import Client, kafka
+from server_process import ServerProcess, eventually
+
+PARTITIONS = 4  # What the mock cluster gives a new topic.
+SPEC = {"layers": [5], "warm_up_rows": 200}
+CONSUMER = """
+import json, sys
+from beliefnet import Client, kafka
+kafka.train(Client(sys.argv[1]), "tickets", json.loads(sys.argv[2]), ["tickets"], batch_rows=20)
+"""
+
+
+class Broker:
+    def __init__(self) -> None:
+        self._producer = Producer({"test.mock.num.brokers": 1})
+        (node,) = self._producer.list_topics(timeout=60).brokers.values()
+        self.config = {
+            "bootstrap.servers": f"{node.host}:{node.port}",
+            "group.id": "trainers",
+            # A rebalance in the mock cluster lasts almost a session.
+            "session.timeout.ms": 6000,
+            "heartbeat.interval.ms": 500,
+        }
+        self.rows = 0
+
+    def produce(self, values: list[bytes | None]) -> None:
+        for value in values:
+            self._producer.produce("tickets", value, partition=self.rows % PARTITIONS)
+            self.rows += 1
+        assert self._producer.flush(60) == 0
+
+    def produce_tickets(self, rows: int) -> None:
+        self.produce([text.encode() for text in planted.texts(rows, seed=self.rows)])
+
+
+@pytest.fixture
+def broker(client: Client) -> Broker:
+    client.create_model("tickets", SPEC)
+    return Broker()
+
+
+@pytest.fixture
+def consumers() -> Iterator[list[subprocess.Popen[bytes]]]:
+    started: list[subprocess.Popen[bytes]] = []
+    yield started
+    for process in started:
+        process.kill()
+        process.wait()
+
+
+def rows_seen(server: ServerProcess) -> int:
+    with Client(server.address) as client:
+        return client.get_model("tickets").rows_seen
+
+
+def test_each_row_counts_once_through_kills_and_a_rebalance(
+    server: ServerProcess, broker: Broker, consumers: list[subprocess.Popen[bytes]]
+) -> None:
+    def start_consumer() -> None:
+        arguments = [server.address, json.dumps(broker.config)]
+        consumers.append(subprocess.Popen([sys.executable, "-c", CONSUMER, *arguments]))
+
+    def produce_until_training_is_under_way() -> None:
+        before = rows_seen(server)
+        broker.produce_tickets(8000)
+        eventually(lambda: rows_seen(server) > before + 300, "training")
+
+    broker.produce_tickets(PARTITIONS)
+    start_consumer()
+    produce_until_training_is_under_way()
+    server.kill()
+    server.start()
+    produce_until_training_is_under_way()
+    consumers[0].kill()
+    server.kill()
+    server.start()
+    start_consumer()
+    start_consumer()
+    produce_until_training_is_under_way()
+    consumers[1].kill()
+    broker.produce_tickets(400)
+
+    last = {f"kafka/tickets/{p}": broker.rows // PARTITIONS - 1 for p in range(PARTITIONS)}
+    with Client(server.address) as client:
+        eventually(lambda: client.get_offsets("tickets") == last, "the last row")
+    assert rows_seen(server) == broker.rows
+
+
+@contextlib.contextmanager
+def consuming(client: Client, broker: Broker, group: str) -> Iterator[Callable[[], None]]:
+    """Runs a consumer in a thread, and gives a function that waits for it to catch up."""
+    config, stop = {**broker.config, "group.id": group}, threading.Event()
+
+    def caught_up() -> bool:
+        return training.done() or sum(client.get_offsets("tickets").values()) == (
+            broker.rows - PARTITIONS
+        )
+
+    with ThreadPoolExecutor() as pool:
+        training = pool.submit(kafka.train, client, "tickets", config, ["tickets"], stop=stop)
+        try:
+            yield lambda: eventually(caught_up, "the consumer")
+        finally:
+            stop.set()
+    training.result()
+
+
+def test_a_fenced_consumer_rejoins(client: Client, broker: Broker) -> None:
+    broker.produce_tickets(400)
+    with consuming(client, broker, "trainers") as catch_up:
+        catch_up()
+        with client.open_training_stream("tickets", source="kafka/tickets/0") as rival:
+            rival.send(["the next row of partition 0"], offsets=[100])
+        broker.produce_tickets(400)
+        catch_up()
+    assert client.get_model("tickets").rows_seen == 800
+
+
+def test_the_model_decides_where_to_resume(client: Client, broker: Broker) -> None:
+    def consume(group: str) -> int:
+        before = client.get_model("tickets").rows_seen
+        with consuming(client, broker, group) as catch_up:
+            catch_up()
+        return client.get_model("tickets").rows_seen - before
+
+    broker.produce_tickets(400)
+    assert consume("first") == 400
+    watcher = Consumer({**broker.config, "group.id": "first"})
+    assert watcher.committed([TopicPartition("tickets", 0)], timeout=60)[0].offset == 100
+    watcher.close()
+
+    checkpoint = client.create_checkpoint("tickets")
+    broker.produce_tickets(200)
+    assert consume("second") == 200
+    client.roll_back_model("tickets", checkpoint.version)
+    assert consume("second") == 200
+
+
+def test_odd_messages_block_nothing(client: Client, broker: Broker) -> None:
+    broker.produce([b"disk \xff full", None, b"", b"disk quota"] * 5)
+    summary = kafka.train(client, "tickets", broker.config, ["tickets"], idle_seconds=5)
+    assert (summary.accepted_rows, summary.warming_up) == (15, False)
+
+
+def test_a_topic_that_lacks_the_next_offset_is_an_error(client: Client, broker: Broker) -> None:
+    with client.open_training_stream("tickets", source="kafka/tickets/0") as stream:
+        stream.send(["from a topic of the same name"], offsets=[1000])
+    broker.produce_tickets(8)
+    with pytest.raises(KafkaException, match="out of range"):
+        kafka.train(client, "tickets", broker.config, ["tickets"], idle_seconds=60)
