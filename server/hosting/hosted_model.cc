@@ -81,8 +81,9 @@ void HostedModel::Train(std::shared_ptr<TrainSession> session, v1::TrainRequest 
   Enqueue(std::move(session), std::move(learn), std::move(acknowledge));
 }
 
-void HostedModel::EndSession(std::shared_ptr<TrainSession> session, Done done) {
-  auto end = [this, session] { return trainer_.EndSession(*session); };
+void HostedModel::EndSession(std::shared_ptr<TrainSession> session, Clock::duration doubt,
+                             Done done) {
+  auto end = [this, session, doubt] { return trainer_.EndSession(*session, doubt); };
   Enqueue(std::move(session), std::move(end), std::move(done));
 }
 

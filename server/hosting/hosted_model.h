@@ -50,8 +50,9 @@ class HostedModel {
   // batches. The queue refuses nothing: a sender with a batch in it holds back unless has_room().
   void Train(std::shared_ptr<TrainSession> session, v1::TrainRequest request, TrainDone done);
   bool has_room() const { return queued_bytes_ < context_.options.queue_bytes; }
-  // The clean end of a session, which is a flush for a model that is warming up.
-  void EndSession(std::shared_ptr<TrainSession> session, Done done);
+  // The clean end of a session, which is a flush for a model that is warming up, unless the
+  // session is marked as broken within `doubt`.
+  void EndSession(std::shared_ptr<TrainSession> session, Clock::duration doubt, Done done);
 
   absl::StatusOr<Reply> Execute(Command command, const WorkContext& work);
   // Runs `look` on the trainer's thread.

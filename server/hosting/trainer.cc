@@ -3,6 +3,7 @@
 #include "server/hosting/trainer.h"
 
 #include <algorithm>
+#include <thread>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -68,9 +69,11 @@ absl::StatusOr<Reply> Trainer::Train(TrainSession& session,
   return reply;
 }
 
-absl::Status Trainer::EndSession(TrainSession& session) {
+absl::Status Trainer::EndSession(TrainSession& session, Clock::duration doubt) {
   RETURN_IF_ERROR(Admit(session));
   if (state_->warming_up() && state_->Describe().pending_rows() > 0) {
+    std::this_thread::sleep_for(doubt);
+    RETURN_IF_ERROR(Admit(session));
     v1::TrainRequest flush;
     flush.set_flush(true);
     RETURN_IF_ERROR(Execute(std::make_shared<const Command>(std::move(flush))).status());

@@ -52,7 +52,7 @@ class Trainer {
   // `command` is a TrainRequest.
   absl::StatusOr<Reply> Train(TrainSession& session, std::shared_ptr<const Command> command);
   // Builds a model that is warming up, and publishes what the session has taught.
-  absl::Status EndSession(TrainSession& session);
+  absl::Status EndSession(TrainSession& session, Clock::duration doubt);
   // Publishes a snapshot of the current version, if there is none yet.
   void Publish();
   // Calls `done` when all that has run so far is durable and published. Without `hurry`, the commit

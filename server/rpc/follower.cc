@@ -38,6 +38,7 @@ class PollingFollower final : public Follower {
   PollingFollower(const FollowOptions& options, const std::shared_ptr<grpc::Channel>& channel,
                   std::string token, Registry& registry, Observer& observer)
       : options_(options),
+        channel_(channel),
         stub_(v1::ModelService::NewStub(channel)),
         token_(std::move(token)),
         registry_(registry),
@@ -64,6 +65,8 @@ class PollingFollower final : public Follower {
   };
 
   void Poll() {
+    // A connection makes progress only while something waits for it, and a failing call does not.
+    channel_->WaitForConnected(std::chrono::system_clock::now() + std::chrono::milliseconds(250));
     Report("", status_, CatchUp());
     worker_.PostAt(SecondsFromNow(options_.interval_seconds), [this] { Poll(); });
   }
@@ -150,6 +153,7 @@ class PollingFollower final : public Follower {
   }
 
   const FollowOptions& options_;
+  const std::shared_ptr<grpc::Channel> channel_;
   const std::unique_ptr<v1::ModelService::Stub> stub_;
   const std::string token_;
   Registry& registry_;

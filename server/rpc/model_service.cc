@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <climits>
 #include <optional>
+#include <thread>
 #include <utility>
 
 #include "beliefnet/v1/model_service.grpc.pb.h"
@@ -49,6 +50,8 @@ class ModelService final : public v1::ModelService::Service {
             whole.MergeFrom(request.part());
             return absl::OkStatus();
           }));
+      std::this_thread::sleep_for(kCancellationLag);
+      RETURN_IF_ERROR(work.CheckCancelled());
       ASSIGN_OR_RETURN(*response->mutable_model(), registry_.Create(whole, work));
       return absl::OkStatus();
     });

@@ -7,6 +7,7 @@
 #include <grpcpp/server_context.h>
 #include <grpcpp/support/sync_stream.h>
 
+#include <chrono>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -21,10 +22,13 @@ namespace beliefnet::server {
 // failed read. To take either of the others for the first would commit part of an upload as if it
 // were whole. So a message is marked before it is read into: only parsing removes the mark.
 void MarkUnread(google::protobuf::Message& request);
-// After a failed read into a marked message. OK for a clean close, which only a second failed read
-// confirms: gRPC reports the read of an oversized message before it has cancelled the call.
+// After a failed read into a marked message. OK for a clean close.
 absl::Status WhyReadFailed(const grpc::ServerContextBase& context,
                            const google::protobuf::Message& request);
+
+// After an oversized message, gRPC fails the read a moment before it shows the call as cancelled,
+// and has no way to ask. The two places where a close alone changes a model wait this long first.
+inline constexpr std::chrono::milliseconds kCancellationLag(100);
 
 // Calls `take(request, is_first)` for each request. Returns OK only if there was one at least, and
 // the client closed its side cleanly.
@@ -36,8 +40,6 @@ absl::Status ReadEach(const grpc::ServerContext* context, Reader* reader, Take t
     RETURN_IF_ERROR(take(request, first));
     first = false;
   }
-  RETURN_IF_ERROR(WhyReadFailed(*context, request));
-  reader->Read(&request);
   RETURN_IF_ERROR(WhyReadFailed(*context, request));
   return first ? absl::InvalidArgumentError("the stream has no request") : absl::OkStatus();
 }

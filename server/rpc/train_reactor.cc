@@ -36,11 +36,10 @@ class TrainReactor final : public grpc::ServerBidiReactor<v1::TrainRequest, v1::
     {
       const std::lock_guard lock(mutex_);
       if (outcome_) return;
-      if (!ok && !std::exchange(confirming_close_, true)) return StartRead(&request_);
       ++with_model_;
     }
     if (!ok) {
-      return model_->EndSession(session_, [this](const absl::Status& ended) {
+      return model_->EndSession(session_, kCancellationLag, [this](const absl::Status& ended) {
         const std::lock_guard lock(mutex_);
         --with_model_;
         if (!outcome_) outcome_ = ended;
@@ -147,7 +146,6 @@ class TrainReactor final : public grpc::ServerBidiReactor<v1::TrainRequest, v1::
   std::optional<absl::Status> outcome_;
   bool constructed_ = false;
   bool reading_ = false;
-  bool confirming_close_ = false;
   bool writing_ = false;
   bool batch_failed_ = false;
   bool finished_ = false;

@@ -102,7 +102,8 @@ class HostingTest : public testing::Test {
   absl::Status End(const Session& session) {
     auto ended = std::make_shared<std::promise<absl::Status>>();
     std::future<absl::Status> future = ended->get_future();
-    Model().EndSession(session, [ended](const absl::Status& status) { ended->set_value(status); });
+    Model().EndSession(session, {},
+                       [ended](const absl::Status& status) { ended->set_value(status); });
     return future.get();
   }
 

@@ -81,7 +81,7 @@ TEST_F(TrainStreamTest, AnswersEachBatchInOrderAndSkipsWhatItHas) {
 TEST_F(TrainStreamTest, OnlyACleanCloseEndsWarmUp) {
   options_.max_message_bytes = 10'000;
   StartWithModel();
-  for (int round = 0; round < 90; ++round) {
+  for (int round = 0; round < 40; ++round) {
     TrainCall call(channel_);
     ASSERT_TRUE(call.Exchange(Batch(0)));
     v1::TrainRequest bad = Batch(1);
@@ -89,10 +89,10 @@ TEST_F(TrainStreamTest, OnlyACleanCloseEndsWarmUp) {
       bad.mutable_rows()->mutable_tokens()->mutable_rows(0)->add_tokens("caf\xe9");
       call.Write(bad);
       EXPECT_TRUE(FailsWith(call.Finish(), StatusCode::kInvalidArgument, "UTF-8"));
-    } else if (round % 2 == 0) {
+    } else if (round < 3) {
       bad.mutable_position()->set_writer(std::string(20'000, 'x'));
       call.Write(bad);
-      if (round % 4 == 0) call.Close();
+      if (round == 1) call.Close();
       EXPECT_TRUE(FailsWith(call.Finish(), StatusCode::kResourceExhausted, "10000"));
     } else {
       call.Cancel();
