@@ -120,9 +120,9 @@ class ChainGroup {
     return hn::Add(hn::Max(gain, Set(0)), Log(hn::Add(Set(1), Lesser(gain))));
   }
 
-  // log(1 - exp(-x)) to about 1e-5, as log(e / (1 + e)) with e = exp(x) - 1. A short series gives
-  // exp(x / 4) - 1; where it falls short, e is too large for that to matter.
-  HWY_INLINE Floats LogOn(Floats weight) const {
+  // exp(x) - 1, the odds that an input x turns a node on, from a short series for exp(x / 4) - 1.
+  // Where that falls short, the odds are too large for it to matter.
+  static HWY_INLINE Floats Odds(Floats weight) {
     const Floats x = hn::Min(weight, Set(32));
     Floats e = Set(1.0F / (720 * 4096));
     for (const float term :
@@ -131,9 +131,14 @@ class ChainGroup {
     }
     e = hn::Mul(e, x);
     e = hn::Mul(e, hn::Add(e, Set(2)));
-    e = hn::Mul(e, hn::Add(e, Set(2)));
-    const Floats log_on = Log(hn::Div(e, hn::Add(e, Set(1))));
-    return hn::IfThenElse(hn::Gt(x, Set(0)), log_on, Set(-penalty_));
+    return hn::Mul(e, hn::Add(e, Set(2)));
+  }
+
+  // log(1 - exp(-x)) to about 1e-5.
+  HWY_INLINE Floats LogOn(Floats weight) const {
+    const Floats odds = Odds(weight);
+    const Floats log_on = Log(hn::Div(odds, hn::Add(odds, Set(1))));
+    return hn::IfThenElse(hn::Gt(weight, Set(0)), log_on, Set(-penalty_));
   }
 
   // Hashes a counter for each chain.

@@ -1,6 +1,5 @@
 #include "core/noisy_or/diagnosis/diagnosis.h"
 
-#include <cmath>
 #include <utility>
 
 #include "core/base/random.h"
@@ -15,20 +14,18 @@ namespace {
 constexpr uint64_t kPriorWork = uint64_t{1} << 27;
 
 // The background takes a cause's parents to be independent, which overstates its prior when they
-// share an ancestor. Where it is affordable, 1 - P(the cause is absent) replaces that.
+// share an ancestor. Where it is affordable, the exact value replaces that.
 std::vector<float> ComputePriors(const Tables& tables) {
   const Graph& graph = tables.graph();
   const size_t linked = tables.linked_causes().size();
   const WorkContext work;
+  const RowSolver solver(tables, {.unlisted = State::kUnobserved}, work);
   std::vector<float> priors(graph.num_causes());
   for (CauseId cause = 0; cause < graph.num_causes(); ++cause) {
     priors[cause] = tables.background(State::kUnobserved).probability(cause);
     if (graph.parents(cause).size() < 2 || linked > Tables::kLarge) continue;
-    const Evidence absent = {NodeId::Cause(cause), State::kAbsent};
-    const Row row = {.evidence = {&absent, 1}, .unlisted = State::kUnobserved};
-    const absl::StatusOr<double> log_off =
-        RowSolver(tables, row, work).ExactEvidence(kPriorWork / linked);
-    if (log_off.ok()) priors[cause] = std::fmax(ProbabilityOf(-*log_off), 0);
+    priors[cause] =
+        solver.ExactProbability(NodeId::Cause(cause), kPriorWork / linked).value_or(priors[cause]);
   }
   return priors;
 }

@@ -123,12 +123,13 @@ class GroupJump : ChainGroup {
       Floats findings_gain;
       Floats children_gain;
       const Floats gain = Gain(node, findings_gain, children_gain);
-      const Floats odds =
-          FollowingOdds(node, before, Help(node, findings_gain, children_gain), rises);
-      if (!returning) SetFlips(i, half, hn::And(exposed, Decide(odds, kGibbs)));
+      const Floats stay =
+          StayingChance(node, before, Help(node, findings_gain, children_gain), rises);
+      if (!returning) SetFlips(i, half, hn::And(exposed, hn::Gt(Uniform(), stay)));
       const Mask flips = Flips(i, half);
+      const Floats chance = hn::IfThenElse(flips, hn::Sub(Set(1), stay), stay);
       log_p = hn::Add(log_p, hn::IfThenElseZero(flips, gain));
-      log_q = hn::Add(log_q, hn::IfThenElseZero(exposed, LogChance(odds, flips)));
+      log_q = hn::Add(log_q, hn::IfThenElseZero(exposed, Log(chance)));
       Commit(node, flips);
     }
     return returning ? log_q : hn::Sub(log_p, log_q);
@@ -146,17 +147,17 @@ class GroupJump : ChainGroup {
     return hn::Sub(help, Set(at.cost));
   }
 
-  // Under an input x a node is on with the odds o(x) = (exp(x) - 1) exp(help). Between a low and a
-  // high input, the fewest flips that keep that true have the odds (o(high) - o(low)) over
-  // 1 + o(low) for a node that is off, and over o(low) (1 + o(high)) for one that is on.
-  HWY_INLINE Floats FollowingOdds(uint32_t node, Ints before, Floats help, bool rises) const {
-    const Floats low = Weight(node, hn::Min(before, Input(node)));
-    const Floats high = Weight(node, hn::Max(before, Input(node)));
-    const Floats low_odds = hn::Add(hn::Add(help, low), LogOn(low));
-    const Floats gap = hn::Add(hn::Add(help, high), LogOn(hn::Sub(high, low)));
-    if (rises) return hn::Sub(gap, Softplus(low_odds));
-    const Floats high_odds = hn::Add(hn::Add(help, high), LogOn(high));
-    return hn::Sub(hn::Sub(gap, low_odds), Softplus(high_odds));
+  // Under an input x a node is on with the odds (exp(x) - 1) exp(help). The fewest flips that keep
+  // that true as the input changes leave a node as it is with the ratio of its state's
+  // probabilities after and before.
+  HWY_INLINE Floats StayingChance(uint32_t node, Ints before, Floats help, bool rises) const {
+    const Floats scale = hn::Exp(kFloats, hn::Clamp(help, Set(-15), Set(15)));
+    const Floats was = hn::MulAdd(Odds(Weight(node, before)), scale, Set(1e-30F));
+    const Floats is = hn::MulAdd(Odds(Weight(node, Input(node))), scale, Set(1e-30F));
+    Floats ratio = hn::Div(hn::Add(was, Set(1)), hn::Add(is, Set(1)));
+    if (!rises) ratio = hn::Mul(ratio, hn::Div(is, was));
+    // Uniform cannot resolve smaller chances.
+    return hn::Clamp(ratio, Set(0x1p-16F), Set(1 - 0x1p-16F));
   }
 
   const Chains::Jump& jump_;

@@ -45,7 +45,8 @@ Predictor::Predictor(const Graph& graph)
 
 std::vector<WeightedFeature> Predictor::Predict(const Row& row, const Problem& problem,
                                                 const Solution& solution,
-                                                const Posterior& posterior, size_t count) const {
+                                                const Posterior& posterior, const Oracle& oracle,
+                                                size_t count) const {
   // The expected number of a feature's edges and leak that fire bounds its probability, whatever
   // the causes' correlations. Only the features whose bound could make the list are worked out.
   absl::flat_hash_map<FeatureId, double> bounds;
@@ -77,7 +78,9 @@ std::vector<WeightedFeature> Predictor::Predict(const Row& row, const Problem& p
     std::ranges::pop_heap(candidates);
     const auto [bound, feature] = candidates.back();
     if (best.size() == count && bound <= best.front().weight) break;
-    const auto probability = static_cast<float>(Probability(feature, problem, solution, posterior));
+    const std::optional<double> known = oracle ? oracle(feature) : std::nullopt;
+    const auto probability =
+        static_cast<float>(known ? *known : Probability(feature, problem, solution, posterior));
     if (probability <= 0) continue;
     best.push_back({feature, probability});
     std::ranges::push_heap(best, likelier);

@@ -2,6 +2,8 @@
 #define BELIEFNET_CORE_NOISY_OR_DIAGNOSIS_PREDICTION_H_
 
 #include <cstddef>
+#include <functional>
+#include <optional>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -16,6 +18,9 @@ namespace beliefnet::noisy_or {
 // Says what else a row is likely to have. Immutable.
 class Predictor {
  public:
+  // May know a feature's probability better than a solution does. May be empty.
+  using Oracle = std::function<std::optional<double>(FeatureId)>;
+
   // `graph` outlives this object.
   explicit Predictor(const Graph& graph);
 
@@ -23,7 +28,7 @@ class Predictor {
   // only by being unlisted gets the probability that the row's causes would turn it on afresh.
   std::vector<WeightedFeature> Predict(const Row& row, const Problem& problem,
                                        const Solution& solution, const Posterior& posterior,
-                                       size_t count) const;
+                                       const Oracle& oracle, size_t count) const;
 
   // The sum of count * log P(token) over `held_out`. A noisy-OR feature is on when a Poisson count
   // with the mean leak + sum of weight * z is above 0, so P(token) is the token's part of the sum

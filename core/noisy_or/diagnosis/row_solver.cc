@@ -25,25 +25,13 @@ absl::Status TooEntangled() {
 }  // namespace
 
 absl::StatusOr<Posterior> RowSolver::Infer(const InferOptions& options) && {
-  if (options.method == Method::kVariational) {
-    RETURN_IF_ERROR(InferVariationally(options));
-  } else {
-    const bool insists = options.method == Method::kExact;
-    RETURN_IF_ERROR(ReduceTo(insists ? Scope::kLinked : Scope::kAffordable));
-    const bool exact = options.method != Method::kSampling && whole_ &&
-                       TryExact(options.explain ? Detail::kFirings : Detail::kMarginals,
-                                insists ? kMostWork : kAutomaticWork);
-    if (!exact && insists) return TooEntangled();
-    if (!exact) InferBySampling(options);
-    RETURN_IF_ERROR(work_.CheckCancelled());
-    background_.Complete(problem_, solution_.marginals, !exact && tables_.large(), posterior_);
-  }
-
+  RETURN_IF_ERROR(options.method == Method::kVariational ? InferVariationally(options)
+                                                         : InferAccurately(options));
   if (options.explain) Explain(tables_.graph(), problem_, solution_, posterior_);
   if (options.anomaly) posterior_.anomaly = std::max(0.0, -log_evidence_);
   if (options.predictions > 0) {
-    posterior_.predictions =
-        tables_.predictor().Predict(row_, problem_, solution_, posterior_, options.predictions);
+    posterior_.predictions = tables_.predictor().Predict(row_, problem_, solution_, posterior_,
+                                                         oracle_, options.predictions);
   }
   return std::move(posterior_);
 }
@@ -105,6 +93,65 @@ bool RowSolver::TryExact(Detail detail, uint64_t max_work) {
     return std::exp(*log_denied - log_evidence_);
   };
   return true;
+}
+
+// With features unobserved, the causes that lead to no evidence change nothing, and need not share
+// one table: each is asked about in turn.
+bool RowSolver::TryExactByParts(Detail detail, uint64_t max_work) {
+  const std::span<const CauseId> linked = tables_.linked_causes();
+  if (row_.unlisted == State::kAbsent || linked.empty()) return false;
+  const uint64_t part_work = max_work / linked.size();
+  Problem whole = std::move(problem_);
+  // A part adds a cause's own ancestors to those of the evidence, which must leave room for them.
+  bool solved = ReduceTo(Scope::kAncestors).ok() && TryExact(detail, part_work / 4);
+  if (solved) background_.Complete(problem_, solution_.marginals, false, posterior_);
+  for (const CauseId cause : linked) {
+    if (!solved || problem_.Find(cause) != nullptr) continue;
+    const std::optional<double> on = ExactProbability(NodeId::Cause(cause), part_work);
+    solved = on.has_value() && !work_.Cancelled();
+    posterior_.probabilities[cause] = on.value_or(0);
+  }
+  if (solved) {
+    oracle_ = [this, part_work](FeatureId feature) {
+      return ExactProbability(NodeId::Feature(feature), 4 * part_work);
+    };
+  } else {
+    problem_ = std::move(whole);
+    posterior_ = {};
+  }
+  return solved;
+}
+
+// 1 - P(evidence, and the unobserved `node` absent) / P(evidence).
+std::optional<double> RowSolver::ExactProbability(NodeId node, uint64_t max_work) const {
+  std::vector<Evidence> evidence(row_.evidence.begin(), row_.evidence.end());
+  const Evidence absent = {node, State::kAbsent};
+  evidence.insert(std::ranges::upper_bound(evidence, absent), absent);
+  Row denied = row_;
+  denied.evidence = evidence;
+  const absl::StatusOr<double> log_denied =
+      RowSolver(tables_, denied, work_).ExactEvidence(max_work);
+  if (log_denied.ok()) return std::fmax(ProbabilityOf(log_evidence_ - *log_denied), 0);
+  return absl::IsInvalidArgument(log_denied.status()) ? std::optional(1.0) : std::nullopt;
+}
+
+absl::Status RowSolver::InferAccurately(const InferOptions& options) {
+  const bool insists = options.method == Method::kExact;
+  RETURN_IF_ERROR(ReduceTo(insists ? Scope::kLinked : Scope::kAffordable));
+  if (options.method != Method::kSampling && whole_) {
+    const Detail detail = options.explain ? Detail::kFirings : Detail::kMarginals;
+    const uint64_t max_work = insists ? kMostWork : kAutomaticWork;
+    if (TryExact(detail, max_work)) {
+      background_.Complete(problem_, solution_.marginals, false, posterior_);
+      return absl::OkStatus();
+    }
+    if (TryExactByParts(detail, 2 * max_work)) return absl::OkStatus();
+  }
+  if (insists) return TooEntangled();
+  InferBySampling(options);
+  RETURN_IF_ERROR(work_.CheckCancelled());
+  background_.Complete(problem_, solution_.marginals, tables_.large(), posterior_);
+  return absl::OkStatus();
 }
 
 absl::Status RowSolver::InferVariationally(const InferOptions& options) {

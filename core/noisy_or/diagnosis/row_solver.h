@@ -27,6 +27,9 @@ class RowSolver {
 
   // log P(evidence), or RESOURCE_EXHAUSTED if that takes more than `max_work` (see Plan::work).
   absl::StatusOr<double> ExactEvidence(uint64_t max_work) &&;
+  // The posterior of a node that is unobserved, or nothing if that takes more than `max_work`. The
+  // row is one whose evidence this object has solved, or one with none.
+  std::optional<double> ExactProbability(NodeId node, uint64_t max_work) const;
   // Anneals from mean field's q. Never below the ELBO where that is a bound.
   absl::StatusOr<double> AnnealedEvidence(int steps) &&;
 
@@ -44,6 +47,9 @@ class RowSolver {
 
   absl::Status ReduceTo(Scope scope);
   bool TryExact(Detail detail, uint64_t max_work);
+  bool TryExactByParts(Detail detail, uint64_t max_work);
+
+  absl::Status InferAccurately(const InferOptions& options);
   absl::Status InferVariationally(const InferOptions& options);
   void InferBySampling(const InferOptions& options);
   std::vector<double> MarginalsOf(const MeanFieldResult& q) const;
@@ -56,6 +62,7 @@ class RowSolver {
   Problem problem_;
   bool whole_ = false;  // The problem holds every linked cause.
   Solution solution_;
+  Predictor::Oracle oracle_;
   double log_evidence_ = 0;
   Posterior posterior_;
 };

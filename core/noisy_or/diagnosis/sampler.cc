@@ -50,7 +50,7 @@ Budget BudgetFor(const Problem& problem) {
   if (many_edges && std::ranges::count(problem.nodes, true, &Problem::Node::present) > 25) {
     return {.standard_error = kConvergedError, .most_work = 1'200'000};
   }
-  Budget budget = {.least_work = 200'000, .standard_error = 0.004, .most_work = 36'000'000};
+  Budget budget = {.least_work = 200'000, .standard_error = 0.004, .most_work = 45'000'000};
   if (!many_edges) {
     budget.least_work = std::clamp<uint64_t>(10'000 * problem.edges.size(), 200'000, 2'000'000);
     budget.cheap_work = 3'000'000;

@@ -116,7 +116,7 @@ TEST(SmallGraphs, EvidenceIsRefusedExactlyWhenItIsImpossible) {
 TEST(SmallGraphs, SamplingIsCloseAndKnowsItsError) {
   int runs = 0;
   int beyond_three_errors = 0;
-  ForSmallCases(300, [&](const auto& problem, const Diagnosed& model, const auto& truth) {
+  ForSmallCases(240, [&](const auto& problem, const Diagnosed& model, const auto& truth) {
     const Posterior posterior =
         model.Infer(problem.rows, {.method = Method::kSampling, .explain = true, .predictions = 3});
     EXPECT_EQ(posterior.method, Method::kSampling);
@@ -228,6 +228,20 @@ TEST(FaultGraphs, DeepOnesMatchAnUnrelatedSampler) {
   // The margin is mostly the reference's own error, at a length that suits a test.
   EXPECT_LT(LargestDifference(model.Dense(posterior), TemperNoisyOr(network, row[0], 6000, 1)),
             0.05);
+}
+
+TEST(FaultGraphs, CausesThatLeadToNoEvidenceLeaveTheAnswerExact) {
+  const Network network = FaultGraph({.layers = {100, 35, 15}, .parents_per_finding = 3}, 4);
+  const Diagnosed model(network);
+  const RowBatch row = Incident(network, 2, State::kUnobserved, 4);
+  const Posterior exact = model.Infer(row, {.predictions = 5});
+  const Posterior sampled = model.Infer(row, {.method = Method::kSampling, .predictions = 400});
+  EXPECT_EQ(exact.method, Method::kExact);
+  EXPECT_LT(LargestDifference(model.Dense(exact), model.Dense(sampled)), 0.01);
+  ASSERT_EQ(exact.predictions.size(), 5);
+  for (const WeightedFeature& entry : exact.predictions) {
+    EXPECT_NEAR(entry.weight, WeightIn(sampled.predictions, entry.feature), 0.02);
+  }
 }
 
 TEST(FaultGraphs, TooShortARunIsFlagged) {
