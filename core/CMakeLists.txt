@@ -20,7 +20,7 @@ beliefnet_library(beliefnet_core
     cycle.cc
     data/row_batch.cc
   DEPS
-    absl::flat_hash_map absl::flat_hash_set absl::function_ref absl::status absl::statusor
+    absl::cord absl::flat_hash_map absl::flat_hash_set absl::function_ref absl::status absl::statusor
     absl::str_format absl::strings Threads::Threads)
 
 # Names and tokens, which the learners never see.

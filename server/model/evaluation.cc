@@ -82,7 +82,9 @@ absl::StatusOr<v1::EvaluateResponse> Evaluation::Add(const v1::EvaluateRequest& 
     for (v1::EvaluateResponse::Result& out : *response.mutable_results()) {
       if (out.has_status()) continue;
       const Result& result = *next++;
-      if (!result.score.status.ok()) SetRowStatus(result.score.status, *out.mutable_status());
+      if (!result.score.status.ok()) {
+        SetRowStatus(NameNode(*snapshot_, result.score.status), *out.mutable_status());
+      }
       out.set_log_likelihood(result.score.log_likelihood);
       out.set_tokens(result.tokens);
     }

@@ -51,7 +51,9 @@ class ResultWriter {
   uint64_t entries() const { return entries_; }
 
   void Write(const Posterior& posterior, v1::Posterior& out) {
-    if (!posterior.status.ok()) return SetRowStatus(posterior.status, *out.mutable_status());
+    if (!posterior.status.ok()) {
+      return SetRowStatus(NameNode(snapshot_, posterior.status), *out.mutable_status());
+    }
     out.set_method(static_cast<v1::Method>(posterior.method));
     out.set_standard_error(posterior.standard_error);
     out.set_converged(posterior.converged);

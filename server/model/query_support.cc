@@ -4,6 +4,7 @@
 
 #include "core/base/status_macros.h"
 #include "core/data/cause_names.h"
+#include "core/data/node_error.h"
 #include "server/model/errors.h"
 
 namespace beliefnet::server {
@@ -23,6 +24,12 @@ ParsedRows ParseRows(const Snapshot& snapshot, const v1::Rows& rows, size_t firs
   ParsedRows parsed = parser.Resolve(*snapshot.vocabulary, snapshot.causes->names());
   parsed.unknown.clear();  // They view the parser.
   return parsed;
+}
+
+absl::Status NameNode(const Snapshot& snapshot, const absl::Status& status) {
+  return WithNodeName(status, [&](NodeId node) {
+    return (node.hidden() ? snapshot.causes->names() : *snapshot.vocabulary).Name(node.index);
+  });
 }
 
 void AddFeatures(const Snapshot& snapshot, std::span<const WeightedFeature> features,

@@ -24,6 +24,9 @@ absl::StatusOr<int> CheckEffort(uint32_t effort, const ModelLimits& limits);
 ParsedRows ParseRows(const Snapshot& snapshot, const v1::Rows& rows, size_t first, size_t last,
                      const ModelLimits& limits, const WorkContext& work);
 
+// A model's error for one row, with its node called by name.
+absl::Status NameNode(const Snapshot& snapshot, const absl::Status& status);
+
 void AddFeatures(const Snapshot& snapshot, std::span<const WeightedFeature> features,
                  google::protobuf::RepeatedPtrField<v1::WeightedFeature>& out);
 

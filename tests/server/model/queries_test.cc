@@ -57,12 +57,17 @@ TEST(InferTest, EveryWayOfStatingEvidenceMeansWhatItSays) {
 TEST(InferTest, RowsInGiveResultsOutInOrder) {
   ASSERT_OK_AND_ASSIGN(const auto state, Create(kClinic));
   ASSERT_OK_AND_ASSIGN(const v1::InferResponse response, Infer(*state, R"pb(
-    options { top_causes: 1 packed: true }
-    rows {
-      ids: [ "typo", "empty", "unknown", "torn", "fine" ]
-      text { rows: [ "", "", "zebra zebra", "cough", "cough" ] }
-      evidence: [ { present: "fevr" }, {}, {}, { absent: "cough" }, {} ]
-    })pb"));
+                         options { top_causes: 1 packed: true }
+                         rows {
+                           ids: [ "typo", "empty", "unknown", "torn", "fine" ]
+                           text { rows: [ "", "", "zebra zebra", "cough", "cough" ] }
+                           evidence:
+                           [ { present: "fevr" }
+                             , {}
+                             , {}
+                             , { absent: "cough" }
+                             , {}]
+                         })pb"));
   ASSERT_EQ(response.results_size(), 5);
   EXPECT_THAT(response.results(0).status().message(), HasSubstr("did you mean \"fever\""));
   EXPECT_TRUE(response.results(1).empty());
@@ -74,11 +79,18 @@ TEST(InferTest, RowsInGiveResultsOutInOrder) {
   EXPECT_THAT(response.results(4).cause_ids(), testing::ElementsAre(1));
 }
 
+TEST(InferTest, ImpossibleEvidenceNamesItsNode) {
+  ASSERT_OK_AND_ASSIGN(const auto state, Create("spec { graph { nodes { name: 'rash' value: 0 }"
+                                                "edges { parent: 'pox' child: 'rash' } } }"));
+  const auto response = Infer(*state, "rows { evidence { present: 'rash' absent: 'pox' } }");
+  EXPECT_THAT(response->results(0).status().message(), HasSubstr("impossible: \"rash\""));
+}
+
 TEST(InferTest, RefusesWorkPastItsLimits) {
   ASSERT_OK_AND_ASSIGN(const auto state,
                        Create(kClinic, {.row_text_bytes = 5, .effort = 9, .response_entries = 3}));
-  EXPECT_TRUE(FailsWith(Infer(*state, "options { effort: 10 }"), StatusCode::kResourceExhausted,
-                        "effort"));
+  EXPECT_TRUE(
+      FailsWith(Infer(*state, "options { effort: 10 }"), StatusCode::kResourceExhausted, "effort"));
   EXPECT_TRUE(FailsWith(Infer(*state, "rows { text { rows: ['cough', 'cough'] } }"),
                         StatusCode::kResourceExhausted, "top_causes"));
   EXPECT_THAT(Infer(*state, "rows { text { rows: 'coughs' } }")->results(0).status().message(),
@@ -97,10 +109,10 @@ TEST(EvaluationTest, TwoHalvesCombineToTheWhole) {
     };
     const v1::Score whole = score(1000, 50), a = score(1000, 20), b = score(1020, 30);
     EXPECT_EQ(whole.rows(), 50u);
-    EXPECT_NEAR(whole.perplexity(),
-                std::exp(-(a.log_likelihood_sum() + b.log_likelihood_sum()) /
-                         (a.tokens() + b.tokens())),
-                1e-9);
+    EXPECT_NEAR(
+        whole.perplexity(),
+        std::exp(-(a.log_likelihood_sum() + b.log_likelihood_sum()) / (a.tokens() + b.tokens())),
+        1e-9);
     EXPECT_EQ(whole.is_bound(), whole.estimator() == v1::ESTIMATOR_ELBO);
     EXPECT_EQ(whole.denominator(), whole.is_bound() ? v1::DENOMINATOR_PRESENT_FEATURES
                                                     : v1::DENOMINATOR_HELD_OUT_TOKENS);
@@ -111,9 +123,21 @@ TEST(EvaluationTest, ABadRowOnEitherSideLeavesTheOthersAligned) {
   ASSERT_OK_AND_ASSIGN(const auto state, Create(kClinic));
   Evaluation evaluation(state->TakeSnapshot(), {}, {});
   const auto request = Text{R"pb(
-    rows { sparse { row_starts: [ 0, 1, 2, 3 ] feature_ids: [ 9, 0, 0 ] } }
-    held_out { sparse { row_starts: [ 0, 1, 2, 3 ] feature_ids: [ 1, 9, 1 ] counts: [ 5, 1, 2 ] } }
-  )pb"}.As<v1::EvaluateRequest>();
+                              rows {
+                                sparse {
+                                  row_starts: [ 0, 1, 2, 3 ]
+                                  feature_ids: [ 9, 0, 0 ]
+                                }
+                              }
+                              held_out {
+                                sparse {
+                                  row_starts: [ 0, 1, 2, 3 ]
+                                  feature_ids: [ 1, 9, 1 ]
+                                  counts: [ 5, 1, 2 ]
+                                }
+                              }
+                            )pb"}
+                           .As<v1::EvaluateRequest>();
   ASSERT_OK_AND_ASSIGN(const v1::EvaluateResponse response, evaluation.Add(request, {}));
   EXPECT_TRUE(response.results(0).has_status());
   EXPECT_TRUE(response.results(1).has_status());
