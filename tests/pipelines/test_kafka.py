@@ -9,42 +9,18 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from confluent_kafka import Consumer, KafkaException, Producer, TopicPartition
+from confluent_kafka import Consumer, KafkaException, TopicPartition
 
-import planted
 from beliefnet import Client, kafka
+from mock_kafka import PARTITIONS, Broker
 from server_process import ServerProcess, eventually
 
-PARTITIONS = 4  # What the mock cluster gives a new topic.
 SPEC = {"layers": [5], "warm_up_rows": 200}
 CONSUMER = """
 import json, sys
 from beliefnet import Client, kafka
 kafka.train(Client(sys.argv[1]), "tickets", json.loads(sys.argv[2]), ["tickets"], batch_rows=20)
 """
-
-
-class Broker:
-    def __init__(self) -> None:
-        self._producer = Producer({"test.mock.num.brokers": 1})
-        (node,) = self._producer.list_topics(timeout=60).brokers.values()
-        self.config = {
-            "bootstrap.servers": f"{node.host}:{node.port}",
-            "group.id": "trainers",
-            # A rebalance in the mock cluster lasts almost a session.
-            "session.timeout.ms": 6000,
-            "heartbeat.interval.ms": 500,
-        }
-        self.rows = 0
-
-    def produce(self, values: list[bytes | None]) -> None:
-        for value in values:
-            self._producer.produce("tickets", value, partition=self.rows % PARTITIONS)
-            self.rows += 1
-        assert self._producer.flush(60) == 0
-
-    def produce_tickets(self, rows: int) -> None:
-        self.produce([text.encode() for text in planted.texts(rows, seed=self.rows)])
 
 
 @pytest.fixture

@@ -12,11 +12,11 @@ from pyspark import TaskContext
 from pyspark.errors import StreamingQueryException
 from pyspark.ml.linalg import Vectors
 from pyspark.sql import DataFrame, SparkSession
-from spark_cluster import SparkCluster
 
 import planted
 from beliefnet import Client, spark
 from server_process import eventually
+from spark_cluster import SparkCluster
 
 NOISY_OR = {"layers": [5], "features": {"names": planted.WORDS}}
 SBN = {**NOISY_OR, "layers": [8, 4], "sbn": {}}

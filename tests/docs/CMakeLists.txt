@@ -1,0 +1,1 @@
+beliefnet_pytest(docs.snippets)
