@@ -1,12 +1,14 @@
 #include "client/connection.h"
 
 #include <arpa/inet.h>
+#include <grpc/grpc.h>
 #include <grpcpp/create_channel.h>
 #include <grpcpp/security/credentials.h>
 #include <grpcpp/support/channel_arguments.h>
 
 #include <algorithm>
 #include <fstream>
+#include <mutex>
 #include <sstream>
 
 #include "absl/strings/ascii.h"
@@ -89,7 +91,12 @@ Connection::Connection(const std::shared_ptr<grpc::Channel>& channel, std::strin
       training_(v1::TrainingService::NewStub(channel)),
       queries_(v1::QueryService::NewStub(channel)),
       token_(std::move(token)),
-      timeout_(timeout) {}
+      timeout_(timeout) {
+  // gRPC shuts down with its last user, and after large writes that waits up to ten seconds for a
+  // polling thread. A user that never leaves spares every program that pause.
+  static std::once_flag once;
+  std::call_once(once, grpc_init);
+}
 
 std::shared_ptr<const Connection> Connection::WithTimeout(std::chrono::milliseconds timeout) const {
   auto copy = std::make_shared<Connection>(*this);

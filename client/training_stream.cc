@@ -188,8 +188,21 @@ class TrainingStream::Pipeline {
       if (Clock::now() - *lost_at_ >= options_.reconnect_for) return status;
       changed_.wait_for(lock, pause, [&] { return !status_.ok(); });
       pause = std::min(2 * pause, kLongestPause);
+      lock.unlock();
+      AwaitServer();
     }
     return absl::OkStatus();
+  }
+
+  // gRPC only works on a connection while a call waits for it, and calls to a server that is away
+  // fail without waiting. This one waits, so that the server's return is noticed at once.
+  void AwaitServer() const {
+    const auto context = connection_->WithTimeout(kLongestPause)->CallContext();
+    context->set_wait_for_ready(true);
+    v1::GetModelRequest request;
+    request.set_name(model_);
+    v1::GetModelResponse ignored;
+    connection_->models().GetModel(context.get(), request, &ignored);
   }
 
   // Returns false when there will be no more. Otherwise prepares the next call.

@@ -75,7 +75,8 @@ struct Outcome {
 };
 
 absl::Status PrintOutcome(const Session& session, const Outcome& outcome, OutputFormat format) {
-  ASSIGN_OR_RETURN(const v1::Model model, session.GetModel());
+  ASSIGN_OR_RETURN(v1::Model model, session.GetModel());
+  model.clear_learning_curve();
   const client::TrainingSummary& summary = outcome.summary;
   const auto rows = static_cast<double>(summary.accepted_rows);
   const double epochs = rows / static_cast<double>(std::max<uint64_t>(outcome.input_rows, 1));
