@@ -133,6 +133,21 @@ TEST_F(QueryTest, TheReportHoldsExamplesAndImages) {
   EXPECT_TRUE(Fails("beliefnet report clinic.bnet --image-shape 1x2 --to r.html", 2, "3 features"));
 }
 
+TEST_F(QueryTest, ABrowserSearchesTheReportAndRunsNoneOfItsText) {
+  if (Run("command -v chromium").code != 0) GTEST_SKIP() << "chromium is not installed";
+  Write("cases.txt", "sneeze </script><img src=x onerror=alert(1)>\n");
+  Out("beliefnet set clinic.bnet --label 'cold=<b>chill</b>'");
+  Out("beliefnet report clinic.bnet cases.txt --to report.html");
+  const std::string page = Out(
+      "HOME=$PWD chromium --headless --disable-gpu --disable-quic --no-first-run --disable-sync "
+      "--disable-background-networking --disable-component-update --user-data-dir=profile "
+      "$([ $(id -u) = 0 ] && echo --no-sandbox) --dump-dom \"file://$PWD/report.html#SNEEZE\"");
+  EXPECT_THAT(page, HasSubstr(">1 of 2 causes<"));
+  EXPECT_THAT(page, HasSubstr("&lt;b&gt;chill&lt;/b&gt; (cold)"));
+  EXPECT_THAT(page, HasSubstr("sneeze &lt;/script&gt;&lt;img"));
+  EXPECT_THAT(page, Not(HasSubstr("<img")));
+}
+
 TEST_F(QueryTest, LabelsSamplesAndNeighbours) {
   Out("beliefnet set clinic.bnet --label 'flu=Influenza, type A'");
   EXPECT_THAT(Out("beliefnet topics clinic.bnet"), HasSubstr("flu (Influenza, type A)"));
