@@ -61,6 +61,7 @@ bool Publication::settled() const {
 }
 
 absl::StatusOr<std::shared_ptr<const Snapshot>> Publication::Read(uint64_t min_version) const {
+  read_ = true;
   const std::lock_guard lock(mutex_);
   if (pinned_ != nullptr) {
     if (pinned_->version >= min_version) return pinned_;

@@ -1,6 +1,7 @@
 #ifndef BELIEFNET_SERVER_HOSTING_PUBLICATION_H_
 #define BELIEFNET_SERVER_HOSTING_PUBLICATION_H_
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <mutex>
@@ -41,6 +42,8 @@ class Publication {
   bool settled() const;
   // The snapshot that answers a query, or null if the trainer has yet to publish it.
   absl::StatusOr<std::shared_ptr<const Snapshot>> Read(uint64_t min_version) const;
+  // Whether Read has been called since this was.
+  bool TakeInterest() { return read_.exchange(false); }
   v1::Model Describe() const;
   // All but `queued_bytes`.
   ModelStats Stats() const;
@@ -52,6 +55,7 @@ class Publication {
   std::shared_ptr<const Snapshot> pinned_;
   absl::Status error_;
   ModelStats stats_;
+  mutable std::atomic<bool> read_ = false;
 };
 
 }  // namespace beliefnet::server

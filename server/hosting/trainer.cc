@@ -8,6 +8,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/base/status_macros.h"
+#include "core/model.h"
 #include "server/hosting/model_name.h"
 
 namespace beliefnet::server {
@@ -140,6 +141,10 @@ void Trainer::PublishSoon() {
 std::shared_ptr<const Snapshot> Trainer::TakeSnapshot() {
   const double start = ThreadSeconds();
   std::shared_ptr<const Snapshot> snapshot = state_->TakeSnapshot();
+  // Otherwise the first query of each new snapshot would wait while these are computed.
+  if (publication_.TakeInterest() && worker_.backlog() > 0 && snapshot->model != nullptr) {
+    snapshot->model->Priors();
+  }
   snapshot_seconds_ = ThreadSeconds() - start;
   published_at_ = Clock::now();
   published_version_ = state_->version();

@@ -1,6 +1,7 @@
 // beliefnet-server.
 
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
+#include <malloc.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -10,6 +11,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/base/status_macros.h"
+#include "server/hosting/cpu_quota.h"
 #include "server/main/flags.h"
 #include "server/main/telemetry.h"
 #include "server/rpc/health_check.h"
@@ -56,6 +58,14 @@ void RaiseFileLimit() {
   setrlimit(RLIMIT_NOFILE, &limit);
 }
 
+// By default glibc keeps eight heaps for each core of the machine, whatever the quota. Threads come
+// and go here, and each heap they pass through stays as large as it has ever been.
+void LimitHeaps() {
+#ifdef M_ARENA_MAX
+  mallopt(M_ARENA_MAX, AvailableCpus() + 1);
+#endif
+}
+
 absl::Status Serve(Flags& flags) {
   const std::string& metrics = flags.metrics_listen;
   if (!metrics.empty() && !IsLoopback(metrics) && !flags.public_metrics &&
@@ -66,6 +76,7 @@ absl::Status Serve(Flags& flags) {
   }
   RETURN_IF_ERROR(HandleSignals());
   RaiseFileLimit();
+  LimitHeaps();
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   const std::unique_ptr<Telemetry> telemetry = Telemetry::Create();
   flags.server.observer = telemetry.get();

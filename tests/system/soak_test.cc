@@ -12,6 +12,8 @@ namespace {
 
 constexpr int kClients = 64;
 constexpr int kPhases = 6;
+// For the allocator, however long the run.
+constexpr uint64_t kSlackKibibytes = 16 << 10;
 
 // The shared model lives throughout, and meets new tokens and new sources without end.
 void Work(const client::Client& client, int number, uint64_t round) {
@@ -67,7 +69,7 @@ TEST(Soak, MemoryStaysFlat) {
   }
   // AddressSanitizer holds freed memory back, and finds leaks itself when the server exits.
   if (std::string(BELIEFNET_SANITIZE).empty()) {
-    EXPECT_LT(kibibytes.back(), kibibytes[kPhases / 2 - 1] * 5 / 4);
+    EXPECT_LT(kibibytes.back(), kibibytes[kPhases / 2 - 1] + kSlackKibibytes);
   }
   EXPECT_EQ(ClientOf(server).ListModels().value().size(), 1);
   EXPECT_EQ(server.Terminate(), 0) << server.Log();
