@@ -30,8 +30,8 @@ Kind = Literal["noisy-or", "sbn"]
 Likelihood = Literal["bernoulli", "softmax", "negative-binomial"]
 
 # Without `epochs`, `fit` makes enough passes to show the model about this many rows.
-_DEFAULT_ROWS = 500_000
-_DEFAULT_EPOCHS = range(3, 61)
+_DEFAULT_ROWS = 300_000
+_DEFAULT_EPOCHS = range(3, 51)
 
 
 class BeliefNetwork(TransformerMixin, BaseEstimator):
@@ -43,7 +43,7 @@ class BeliefNetwork(TransformerMixin, BaseEstimator):
         kind: A noisy-OR network or a sigmoid belief network.
         layers: Causes in each layer, nearest the data first. By default the model chooses.
         likelihood: For an SBN: "bernoulli" (the default) for binary rows, the others for counts.
-        epochs: Passes that `fit` makes. By default from 60 for a small `X` down to 3.
+        epochs: Passes that `fit` makes. By default from 50 for a small `X` down to 3.
         method: How `transform` infers; see `v1.Method`.
         random_state: The same seed and rows give the same model.
         spec: Further fields of `v1.ModelSpec`, such as `seed_topics` or `graph`.
