@@ -18,7 +18,7 @@ beliefnet_library(beliefnet_formats
           json_parser.cc line_reader.cc row_builder.cc row_reader.cc row_spool.cc
           sparse_parsers.cc table_header.cc table_layout.cc table_parser.cc table_sample.cc
           text_parsers.cc word_lists.cc
-  DEPS beliefnet_proto absl::flat_hash_map absl::flat_hash_set absl::int128 absl::statusor
+  DEPS beliefnet::client absl::flat_hash_map absl::flat_hash_set absl::int128 absl::statusor
        absl::strings)
 target_link_libraries(beliefnet_formats PRIVATE ZLIB::ZLIB simdjson::simdjson
                       ${BELIEFNET_ZSTD_LIBRARY} ${BELIEFNET_CSV_LIBRARY})

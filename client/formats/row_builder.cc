@@ -21,11 +21,6 @@ const char* FormName(v1::Rows::FormCase form) {
 
 }  // namespace
 
-size_t RowCount(const v1::Rows& rows) {
-  if (rows.has_sparse()) return std::max(rows.sparse().row_starts_size(), 1) - 1;
-  return rows.has_tokens() ? rows.tokens().rows_size() : rows.text().rows_size();
-}
-
 void ResetRows(v1::Rows::FormCase form, v1::Rows& rows) {
   rows.clear_ids();
   rows.clear_evidence();

@@ -62,9 +62,6 @@ class RowReader {
   virtual bool is_stream() const = 0;
 };
 
-// The number of rows in a batch of sparse ids, tokens or text.
-size_t RowCount(const v1::Rows& rows);
-
 }  // namespace beliefnet::formats
 
 #endif  // BELIEFNET_CLIENT_FORMATS_ROW_READER_H_

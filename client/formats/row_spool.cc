@@ -14,10 +14,10 @@
 #include <vector>
 
 #include "absl/numeric/int128.h"
+#include "beliefnet/rows.h"
 #include "client/formats/bucket_store.h"
 #include "client/formats/errors.h"
 #include "client/formats/row_builder.h"
-#include "client/formats/row_reader.h"
 #include "client/formats/status_macros.h"
 
 namespace beliefnet::formats {
@@ -194,7 +194,7 @@ class BucketSpool final : public RowSpool {
         random_(options.seed, 0) {}
 
   absl::Status Add(const v1::Rows& rows) override {
-    const size_t count = RowCount(rows);
+    const size_t count = client::RowCount(rows);
     if (count == 0) return absl::OkStatus();
     if (shape_.form != v1::Rows::FORM_NOT_SET && shape_.form != rows.form_case()) {
       return Malformed("the batches of a spool must all have one form");

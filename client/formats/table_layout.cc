@@ -182,7 +182,9 @@ class LayoutFinder {
     }
     if (layout_.columns.empty()) RETURN_IF_ERROR(ChooseTextColumn());
     if (!layout_.id_column) layout_.id_column = FindColumn(layout_.header, "id");
-    Describe("text from column ", ColumnNames(layout_.columns));
+    const bool joined = layout_.columns.size() > 1;
+    Describe(joined ? "text from columns " : "text from column ", ColumnNames(layout_.columns),
+             joined && options_.text_columns.empty() ? " (--text-column chooses)" : "");
     return absl::OkStatus();
   }
 
@@ -195,7 +197,13 @@ class LayoutFinder {
     if (profiles_.size() == 1) columns = {0};
     if (columns.size() == 1) return absl::OkStatus();
     if (columns.empty()) return UnclearKind();
-    return Malformed("columns ", ColumnNames(columns), " all hold text; give --text-column for ",
+    // A title and a body belong together, but a column of a few words may be names or addresses.
+    const auto is_clearly_text = [&](size_t i) {
+      return IsTextName(Name(i)) || profiles_[i].words >= 4 * profiles_[i].others;
+    };
+    if (std::all_of(columns.begin(), columns.end(), is_clearly_text)) return absl::OkStatus();
+    return Malformed("columns ", ColumnNames(columns),
+                     " may all hold text; give --text-column for ",
                      "the one to read, or once for each to join them");
   }
 

@@ -13,6 +13,7 @@
 #include <string>
 #include <string_view>
 
+#include "beliefnet/rows.h"
 #include "client/formats/graph_tables.h"
 #include "client/formats/row_reader.h"
 #include "client/formats/word_lists.h"
@@ -49,7 +50,7 @@ InputOptions OptionsOf(uint8_t bits) {
 
 // What a server demands of a batch.
 void CheckBatch(const v1::Rows& rows, const FeatureInfo& features) {
-  const int count = RowCount(rows);
+  const int count = client::RowCount(rows);
   Require(rows.ids_size() == count && (rows.evidence().empty() || rows.evidence_size() == count));
   Require(v1::Rows().ParseFromString(rows.SerializeAsString()));  // Fails on invalid UTF-8.
   const auto check_counts = [](const auto& counts, int entries) {

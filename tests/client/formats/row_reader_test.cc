@@ -11,6 +11,7 @@
 #include <random>
 
 #include "absl/strings/str_cat.h"
+#include "beliefnet/rows.h"
 #include "client/formats/input_limits.h"
 #include "tests/client/formats/scratch_files.h"
 #include "tests/status_matchers.h"
@@ -170,7 +171,8 @@ class PipeTest : public ScratchFiles {
   Lines Send(const std::string& bytes, int calls = 50) {
     EXPECT_EQ(write(pipe_, bytes.data(), bytes.size()), static_cast<ssize_t>(bytes.size()));
     v1::Rows rows;
-    while (calls-- > 0 && RowCount(rows) == 0) EXPECT_TRUE(reader_->Read(1000, rows).value());
+    while (calls-- > 0 && client::RowCount(rows) == 0)
+      EXPECT_TRUE(reader_->Read(1000, rows).value());
     return Describe(rows);
   }
 

@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "beliefnet/rows.h"
 
 namespace beliefnet::formats {
 namespace {
@@ -38,7 +39,7 @@ Lines Entries(const v1::Rows& rows, int row, const std::vector<std::string>& nam
 
 Lines Describe(const v1::Rows& rows, const std::vector<std::string>& names) {
   Lines lines;
-  for (size_t row = 0; row < RowCount(rows); ++row) {
+  for (size_t row = 0; row < client::RowCount(rows); ++row) {
     Lines entries = Entries(rows, row, names);
     if (!rows.evidence().empty()) {
       for (const auto& name : rows.evidence().at(row).unobserved()) entries.push_back("?" + name);
@@ -71,7 +72,7 @@ absl::StatusOr<Lines> ScratchFiles::ReadPaths(const std::vector<std::string>& pa
     const absl::StatusOr<bool> more = (*reader)->Read(3, rows);
     if (!more.ok()) return more.status();
     if (!*more) break;
-    EXPECT_LE(RowCount(rows), 3u);
+    EXPECT_LE(client::RowCount(rows), 3u);
     for (const std::string& line : Describe(rows, (*reader)->features().names))
       lines.push_back(line);
   }

@@ -53,7 +53,10 @@ TEST_F(TablesTest, TheWayATableIsSavedChangesNothing) {
 
 TEST_F(TablesTest, TextColumnsGoByNameOrNumberAndAreJoined) {
   const std::string table = "key,subject,body\nk,no mail today,it has not come since noon\n";
-  EXPECT_THAT(Error("a.csv", table), HasSubstr("columns \"subject\", \"body\" all hold text"));
+  EXPECT_EQ(Read("a.csv", table), Lines{"no mail today\nit has not come since noon"});
+  EXPECT_THAT(report_.notes, testing::ElementsAre(HasSubstr("--text-column")));
+  EXPECT_THAT(Error("a.csv", "id,street,body\n1,Old Mill Lane,no mail came today\n"),
+              HasSubstr("columns \"street\", \"body\" may all hold text; give --text-column"));
   EXPECT_EQ(Read("a.csv", table, {.text_columns = {"2"}}), Lines{"no mail today"});
   EXPECT_EQ(
       Read("a.csv", table, {.text_columns = {"BODY", "2"}, .id_column = "key", .with_ids = true}),
