@@ -40,31 +40,34 @@ TrainingPasses::TrainingPasses(const Session& session, const v1::Model& model, I
       run_(run),
       full_batch_(full_batch),
       streamed_first_(run.rows_sent() > 0),
-      dataset_rows_(spool.training_rows()),
+      dataset_rows_(spool.training_rows() + spool.held_out_rows()),
       plan_(budget, dataset_rows_) {}
 
 Spent TrainingPasses::SpentAfter(size_t further_rows) const {
   return {run_.rows_sent() + further_rows, run_.ExpectedSeconds(further_rows)};
 }
 
-bool TrainingPasses::Over() const { return progress_ >= 1 || Interrupted(); }
+bool TrainingPasses::Over() const {
+  return progress_ >= 1 || run_.rows_sent() >= plan_.last_row().value_or(UINT64_MAX) ||
+         Interrupted();
+}
 
-absl::Status TrainingPasses::Run() {
-  RETURN_IF_ERROR(spool_.HoldOut(plan_.held_out_rows()));
-  for (epoch_ = streamed_first_ ? 1 : 0; !Over(); ++epoch_) {
-    RETURN_IF_ERROR(RunEpoch());
+absl::Status TrainingPasses::Run(std::vector<v1::CurvePoint>& curve) {
+  if (plan_.held_out_rows() > 0) RETURN_IF_ERROR(spool_.HoldOut(plan_.held_out_rows()));
+  for (epoch_ = FirstEpoch(); !Over(); ++epoch_) {
+    RETURN_IF_ERROR(RunEpoch(curve));
     if (full_batch_ && !Interrupted()) RETURN_IF_ERROR(TakeFullBatchStep());
   }
   return absl::OkStatus();
 }
 
-absl::Status TrainingPasses::RunEpoch() {
+absl::Status TrainingPasses::RunEpoch(std::vector<v1::CurvePoint>& curve) {
   // A model that is continued gets other orders than it had before.
   const auto pass = spool_.TrainingPass(model_.rows_seen() + epoch_);
   for (uint64_t rows_left = spool_.training_rows(); rows_left > 0 && !Over();) {
-    RETURN_IF_ERROR(SendBatch(*pass, rows_left, epoch_ > 0));
+    RETURN_IF_ERROR(SendBatch(*pass, rows_left, epoch_ > 0, epoch_ == FirstEpoch()));
     if (plan_.WantsScore(SpentAfter(0))) {
-      ASSIGN_OR_RETURN(const std::optional<double> gain, HeldOutGain());
+      ASSIGN_OR_RETURN(const std::optional<double> gain, HeldOutGain(curve));
       plan_.Record(SpentAfter(0), gain);
     }
     if (!plan_.HoldsOut(SpentAfter(0)) && held_out_sent_in_epoch_ != epoch_) {
@@ -78,13 +81,13 @@ absl::Status TrainingPasses::SendHeldOutRows() {
   const bool repeat = std::exchange(held_out_sent_in_epoch_, epoch_).has_value() || streamed_first_;
   const auto pass = spool_.HeldOutPass();
   for (uint64_t rows_left = spool_.held_out_rows(); rows_left > 0 && !Over();) {
-    RETURN_IF_ERROR(SendBatch(*pass, rows_left, repeat));
+    RETURN_IF_ERROR(SendBatch(*pass, rows_left, repeat, /*flush_at_end=*/false));
   }
   return absl::OkStatus();
 }
 
 absl::Status TrainingPasses::SendBatch(formats::RowSpool::Pass& pass, uint64_t& rows_left,
-                                       bool repeat) {
+                                       bool repeat, bool flush_at_end) {
   const uint64_t allowed = plan_.last_row().value_or(UINT64_MAX) - run_.rows_sent();
   v1::Rows rows;
   ASSIGN_OR_RETURN(const bool more, pass.Read(std::min<uint64_t>(run_.BatchRows(), allowed), rows));
@@ -99,12 +102,13 @@ absl::Status TrainingPasses::SendBatch(formats::RowSpool::Pass& pass, uint64_t& 
   schedule.set_end_progress(progress_);
   schedule.set_dataset_rows(dataset_rows_);
   schedule.set_repeat(repeat);
-  const bool flush = rows_left == 0 && epoch_ <= (streamed_first_ ? 1 : 0);
-  RETURN_IF_ERROR(run_.Send(std::move(rows), schedule, flush));
+
+  RETURN_IF_ERROR(run_.Send(std::move(rows), schedule, flush_at_end && rows_left == 0));
   return run_.Tick(plan_.Done(SpentAfter(0)), absl::StrCat("pass ", epoch_ + 1, held_out_score_));
 }
 
-absl::StatusOr<std::optional<double>> TrainingPasses::HeldOutGain() {
+absl::StatusOr<std::optional<double>> TrainingPasses::HeldOutGain(
+    std::vector<v1::CurvePoint>& curve) {
   ASSIGN_OR_RETURN(const uint64_t version, run_.Wait());
   if (run_.warming_up()) return std::nullopt;
   const auto pass = spool_.HeldOutPass();
@@ -126,8 +130,8 @@ absl::StatusOr<std::optional<double>> TrainingPasses::HeldOutGain() {
   if (absl::IsUnavailable(status) || absl::IsFailedPrecondition(status)) return std::nullopt;
   RETURN_IF_ERROR(status);
   if (!score.has_log_likelihood()) return std::nullopt;
-  held_out_curve_.emplace_back().set_rows_seen(run_.rows_sent());
-  held_out_curve_.back().set_score(score.log_likelihood());
+  curve.emplace_back().set_rows_seen(run_.rows_sent());
+  curve.back().set_score(score.log_likelihood());
   held_out_score_ = IsOfCounts(model_.spec())
                         ? absl::StrFormat(", held-out perplexity %.0f", score.perplexity())
                         : absl::StrFormat(", held-out %.2f", score.log_likelihood());

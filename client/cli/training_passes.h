@@ -23,20 +23,22 @@ class TrainingPasses {
   TrainingPasses(const Session& session, const v1::Model& model, Input& input,
                  formats::RowSpool& spool, TrainingRun& run, const Budget& budget, bool full_batch);
 
-  absl::Status Run();
+  // Appends the mean log-likelihood of the held-out rows to `curve` each time they are scored.
+  absl::Status Run(std::vector<v1::CurvePoint>& curve);
 
-  bool overfitted() const { return plan_.overfitted(); }
-  // The mean log-likelihood of the held-out rows, each time that they were scored.
-  const std::vector<v1::CurvePoint>& held_out_curve() const { return held_out_curve_; }
+  const TrainingPlan& plan() const { return plan_; }
 
  private:
   Spent SpentAfter(size_t further_rows) const;
+  uint64_t FirstEpoch() const { return streamed_first_ ? 1 : 0; }
   bool Over() const;
-  absl::Status RunEpoch();
-  // Sends the next batch of `pass`, of which `rows_left` are unsent.
-  absl::Status SendBatch(formats::RowSpool::Pass& pass, uint64_t& rows_left, bool repeat);
+  absl::Status RunEpoch(std::vector<v1::CurvePoint>& curve);
+  // Sends the next batch of `pass`, of which `rows_left` are unsent. With `flush_at_end`, the last
+  // one ends warm-up.
+  absl::Status SendBatch(formats::RowSpool::Pass& pass, uint64_t& rows_left, bool repeat,
+                         bool flush_at_end);
   absl::Status SendHeldOutRows();
-  absl::StatusOr<std::optional<double>> HeldOutGain();
+  absl::StatusOr<std::optional<double>> HeldOutGain(std::vector<v1::CurvePoint>& curve);
   absl::Status TakeFullBatchStep();
 
   const Session& session_;
@@ -52,7 +54,6 @@ class TrainingPasses {
   std::optional<uint64_t> held_out_sent_in_epoch_;
   double progress_ = 0;
   std::string held_out_score_;
-  std::vector<v1::CurvePoint> held_out_curve_;
 };
 
 }  // namespace beliefnet::cli

@@ -7,21 +7,23 @@
 namespace beliefnet::cli {
 namespace {
 
-// A tenth of the rows is held out, within these bounds. Fewer would say nothing, and such a small
-// data set simply gets a fixed number of passes.
+// A twentieth of the rows is held out, within these bounds. Fewer would say nothing, and such a
+// small data set simply gets a fixed number of passes.
+constexpr uint64_t kRowsPerHeldOutRow = 20;
 constexpr uint64_t kFewestHeldOut = 10;
 constexpr uint64_t kMostHeldOut = 512;
 constexpr uint64_t kSmallDataEpochs = 100;
 
-// A budget of no more passes than this is not watched for overfitting, and a longer one from half
-// as many on. The held-out rows join at the given progress.
+// A budget of no more passes than this is not watched for overfitting, and a longer one from the
+// given pass on. The held-out rows join at the given progress.
 constexpr uint64_t kSafeEpochs = 10;
+constexpr uint64_t kFirstWatchedEpoch = 2;
 constexpr double kJoiningProgress = 0.7;
 
 // The rows sent grow by this factor between scores, and by at least this many for each held-out
 // row.
 constexpr double kScoreSpacing = 1.3;
-constexpr uint64_t kRowsPerScoredRow = 32;
+constexpr uint64_t kRowsPerScoredRow = 19;
 
 // As shares of the best gain: a fall that is more than noise, and a rise that is worth doubling the
 // time for.
@@ -40,8 +42,8 @@ TrainingPlan::TrainingPlan(const Budget& budget, uint64_t dataset_rows)
     : budget_(budget), dataset_rows_(dataset_rows) {
   const bool watched = !budget.given() ||
                        (budget.early_stop && budget.epochs.value_or(kSafeEpochs + 1) > kSafeEpochs);
-  if (watched && dataset_rows / 10 >= kFewestHeldOut) {
-    held_out_rows_ = std::min(dataset_rows / 10, kMostHeldOut);
+  if (watched && dataset_rows / kRowsPerHeldOutRow >= kFewestHeldOut) {
+    held_out_rows_ = std::min(dataset_rows / kRowsPerHeldOutRow, kMostHeldOut);
   } else if (!budget.given()) {
     budget_.epochs = kSmallDataEpochs;
   }
@@ -49,7 +51,7 @@ TrainingPlan::TrainingPlan(const Budget& budget, uint64_t dataset_rows)
     last_row_ = std::min(*budget_.epochs, UINT64_MAX / (dataset_rows + 1)) * dataset_rows;
   }
   next_score_row_ =
-      budget.given() ? kSafeEpochs / 2 * dataset_rows : kRowsPerScoredRow * held_out_rows_;
+      budget.given() ? kFirstWatchedEpoch * dataset_rows : kRowsPerScoredRow * held_out_rows_;
 }
 
 double TrainingPlan::Progress(const Spent& spent) const {
@@ -87,12 +89,24 @@ void TrainingPlan::Record(const Spent& spent, std::optional<double> gain) {
   if (gain.has_value()) scores_.push_back({spent.rows, *gain});
   overfitted_ = IsFalling();
   if (overfitted_) {
-    End(spent, spent.rows / 4);
+    End(spent, budget_.can_restart ? 0 : spent.rows / 4);
   } else if (!budget_.given() &&
              (IsLevel() ||
               spent.rows >= std::min(kMostSearchRows, kMostSearchEpochs * dataset_rows_))) {
     End(spent, spent.rows);
   }
+}
+
+Budget TrainingPlan::RestartBudget(const Spent& spent) const {
+  const Score best =
+      *std::max_element(scores_.begin(), scores_.end(),
+                        [](const Score& a, const Score& b) { return a.gain < b.gain; });
+  // Annealed steps are half as large on average, so twice as many go as far.
+  Budget budget = {.epochs = (2 * best.rows + dataset_rows_ - 1) / dataset_rows_,
+                   .early_stop = false};
+  if (budget_.epochs.has_value()) budget.epochs = std::min(budget.epochs, budget_.epochs);
+  if (budget_.seconds.has_value()) budget.seconds = *budget_.seconds - spent.seconds;
+  return budget;
 }
 
 double TrainingPlan::BestGainUpTo(uint64_t rows) const {

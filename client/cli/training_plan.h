@@ -7,7 +7,8 @@
 // - Under a budget, progress is the share of it that is spent.
 // - With no budget, progress stays at 0 while the score of some held-out rows rises. When doubling
 //   the rows sent has brought little, it rises to 1 over as many rows again.
-// - Either way, a held-out score that falls shows overfitting, and a short annealing ends the run.
+// - Either way, a held-out score that falls shows overfitting. The run ends at once if it can be
+//   made again with a better budget, and otherwise after a short annealing.
 // The held-out rows join the others for the last part, so that the model has seen every row.
 
 #include <cstdint>
@@ -22,6 +23,8 @@ struct Budget {
   std::optional<double> seconds;
   // Whether overfitting may end the run before the budget does.
   bool early_stop = true;
+  // Whether the caller would then start again from the untrained model.
+  bool can_restart = false;
 
   bool given() const { return epochs.has_value() || seconds.has_value(); }
 };
@@ -55,6 +58,8 @@ class TrainingPlan {
   void Record(const Spent& spent, std::optional<double> gain);
   // Whether a falling score has cut the run short.
   bool overfitted() const { return overfitted_; }
+  // The budget with which to start again after that.
+  Budget RestartBudget(const Spent& spent) const;
 
  private:
   struct Score {

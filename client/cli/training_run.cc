@@ -13,6 +13,9 @@ constexpr size_t kBatchRows = 2048;
 constexpr size_t kFewestTimedBatchRows = 256;
 // A budget in time is kept to within one batch, so it spans at least this many.
 constexpr double kBatchesPerBudget = 50;
+// Building a model cannot be cut short, and goes through its warm-up rows at roughly 10 MB/s. With
+// this much for each second of a budget, most of the budget is left to anneal in.
+constexpr double kWarmUpBytesPerSecond = 3e6;
 
 // The most of the time that saving the model file may take.
 constexpr double kSavingShare = 0.01;
@@ -31,6 +34,7 @@ TrainingRun::TrainingRun(const Session& session, const v1::Model& model, const R
     : session_(session),
       options_(options),
       step_rows_(std::max(model.settings().step_rows(), 1U)),
+      warm_up_end_row_(model.warm_up_rows_left()),
       next_save_seconds_(options.save_seconds),
       warming_up_(model.state() == v1::Model::STATE_WARMING_UP),
       print_status_(options.score_first ? Print("id,log_likelihood\n") : absl::OkStatus()),
@@ -66,14 +70,26 @@ size_t TrainingRun::BatchRows() const {
 }
 
 absl::Status TrainingRun::Send(v1::Rows rows, const v1::Schedule& schedule, bool flush) {
+  bool rate_unknown = false;
   {
     const std::lock_guard lock(mutex_);
     RETURN_IF_ERROR(print_status_);
     rows_sent_ += client::RowCount(rows);
     unacknowledged_.push_back({rows_sent_, clock_.seconds(), schedule.repeat()});
+    rate_unknown = recent_rows_ == 0;
   }
-  return stream_.Send(std::move(rows),
-                      {.schedule = schedule, .flush = flush, .score_first = options_.score_first});
+  const bool timed = options_.seconds.has_value();
+  if (timed && rows_sent_ < warm_up_end_row_) {
+    warm_up_bytes_ += static_cast<double>(rows.ByteSizeLong());
+    flush = flush || warm_up_bytes_ > kWarmUpBytesPerSecond * *options_.seconds;
+    if (flush) warm_up_end_row_ = rows_sent_;
+  }
+  RETURN_IF_ERROR(
+      stream_.Send(std::move(rows),
+                   {.schedule = schedule, .flush = flush, .score_first = options_.score_first}));
+  // Nothing is queued behind work of unknown length, which might use up the budget.
+  return timed && rate_unknown && rows_sent_ >= warm_up_end_row_ ? Wait().status()
+                                                                 : absl::OkStatus();
 }
 
 void TrainingRun::Acknowledge(const v1::TrainResponse& response, uint64_t first_row) {

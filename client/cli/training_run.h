@@ -73,6 +73,8 @@ class TrainingRun {
   ProgressBar bar_{"training"};
   uint64_t rows_sent_ = 0;
   uint64_t rows_saved_ = 0;
+  uint64_t warm_up_end_row_;
+  double warm_up_bytes_ = 0;
   double next_save_seconds_;
 
   // Guards what the stream's thread writes.

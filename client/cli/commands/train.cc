@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <sstream>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
@@ -49,7 +50,7 @@ struct TrainFlags {
     }
     if (full_batch) model.settings.set_manual_updates(true);
     input.options.with_ids = stream;
-    run.seconds = budget.seconds;
+
     if (session.client.timeout.count() > 0) run.reconnect_for = session.client.timeout;
     return absl::OkStatus();
   }
@@ -70,6 +71,7 @@ struct Outcome {
   uint64_t input_rows = 0;
   double load_seconds = 0;
   double train_seconds = 0;
+  double rows_per_second = 0;
   bool overfitted = false;
   std::vector<v1::CurvePoint> held_out_curve;
 };
@@ -80,16 +82,16 @@ absl::Status PrintOutcome(const Session& session, const Outcome& outcome, Output
   const client::TrainingSummary& summary = outcome.summary;
   const auto rows = static_cast<double>(summary.accepted_rows);
   const double epochs = rows / static_cast<double>(std::max<uint64_t>(outcome.input_rows, 1));
-  const double rate = rows > 0 ? rows / outcome.train_seconds : 0;
+
   if (Interrupted()) Say("Interrupted: the model keeps what it has learned.");
-  if (outcome.overfitted) Say("Stopped when more training began to lower the held-out score.");
+  if (outcome.overfitted) Say("Cut the run short: more training lowered the held-out score.");
   if (summary.skipped_rows > 0) {
     Say(absl::StrCat("The model had ", Counted(summary.skipped_rows, "row"), " already."));
   }
   if (rows > 0) {
     Say(absl::StrFormat("Trained on %s for %.3g passes in %.2f s (%s rows/s).",
                         Counted(outcome.input_rows, "row"), epochs, outcome.train_seconds,
-                        WithCommas(rate)));
+                        WithCommas(outcome.rows_per_second)));
   }
   Say(absl::StrCat(session.name(), ": ", OneLineSummary(model), "."));
   if (format != OutputFormat::kJson) return absl::OkStatus();
@@ -100,7 +102,7 @@ absl::Status PrintOutcome(const Session& session, const Outcome& outcome, Output
                    .Add("epochs", epochs)
                    .Add("load_seconds", outcome.load_seconds)
                    .Add("train_seconds", outcome.train_seconds)
-                   .Add("rows_per_second", rate)
+                   .Add("rows_per_second", outcome.rows_per_second)
                    .Add("stopped_early", outcome.overfitted)
                    .AddJson("held_out_curve", JsonArrayOf(outcome.held_out_curve))
                    .Add("model", model)
@@ -127,15 +129,57 @@ absl::StatusOr<bool> BeginReading(const TrainFlags& flags, bool is_pipe, Trainin
   return false;
 }
 
-Budget BudgetFor(const TrainFlags& flags, const v1::Model& model, bool streams) {
+Budget BudgetFor(const TrainFlags& flags, const Session& session, const v1::Model& model,
+                 bool streams) {
   Budget budget = flags.budget;
   const bool manual = model.settings().manual_updates();
   // Under manual updates a second pass would only count the rows twice.
   if (manual && !budget.epochs.has_value()) budget.epochs = 1;
   // The score of rows that the model has seen falls when they are held out, overfitted or not.
-  if (manual || streams || model.rows_seen() > 0) budget.early_stop = false;
+  const bool untrained = !streams && model.rows_seen() == 0;
+  if (manual || !untrained) budget.early_stop = false;
+  // On a server, others may have trained or queried the model in the meantime.
+  budget.can_restart = untrained && session.embedded();
   return budget;
 }
+
+// One run over the input, from its first batch to the saved model.
+struct Attempt {
+  const TrainFlags& flags;
+  const Session& session;
+  const v1::Model& model;
+  Input& input;
+  TrainingInput& rows;
+  bool streams;
+
+  // Returns the budget of another attempt if this one overfitted, and then saves nothing.
+  absl::StatusOr<std::optional<Budget>> Run(const Budget& budget, Outcome& outcome) const {
+    RunOptions options = flags.run;
+    options.seconds = budget.seconds;
+    TrainingRun run(session, model, options);
+    absl::Status status;
+    if (streams) status = rows.Stream(run, budget.seconds, !flags.stream && budget.epochs != 1);
+    if (status.ok() && rows.spool() != nullptr) {
+      TrainingPasses passes(session, model, input, *rows.spool(), run, budget, flags.full_batch);
+      status = passes.Run(outcome.held_out_curve);
+      outcome.overfitted = outcome.overfitted || passes.plan().overfitted();
+      if (passes.plan().overfitted() && budget.can_restart && !Interrupted()) {
+        outcome.train_seconds = run.ExpectedSeconds(0);
+        return passes.plan().RestartBudget({run.rows_sent(), outcome.train_seconds});
+      }
+    }
+    // A bad line or a failed call stops the run, but what came before it is saved.
+    if (!status.ok() && run.rows_sent() == 0) return status;
+    ASSIGN_OR_RETURN(outcome.summary, run.Finish());
+    outcome.input_rows = input.reader().report().rows;
+    outcome.rows_per_second = static_cast<double>(outcome.summary.accepted_rows) / run.seconds();
+    outcome.train_seconds += run.seconds();
+    status.Update(PrintOutcome(session, outcome, flags.format));
+    status.Update(run.rejected().Verdict(flags.input));
+    RETURN_IF_ERROR(status);
+    return std::nullopt;
+  }
+};
 
 absl::Status TrainOn(const TrainFlags& flags, const Session& session, ModelSetup& setup,
                      Input& input) {
@@ -147,26 +191,18 @@ absl::Status TrainOn(const TrainFlags& flags, const Session& session, ModelSetup
   if (flags.budget.epochs == 0) return CreateOnly(session, setup, rows.features(), flags.format);
   if (no_rows) return absl::InvalidArgumentError("the input has no rows");
   ASSIGN_OR_RETURN(const v1::Model model, setup.Finish(rows.features()));
-  const Budget budget = BudgetFor(flags, model, streams);
-
-  Outcome outcome = {.load_seconds = loading.seconds()};
-  TrainingRun run(session, model, flags.run);
-  absl::Status status;
-  if (streams) status = rows.Stream(run, budget.seconds, !flags.stream && budget.epochs != 1);
-  if (status.ok() && rows.spool() != nullptr) {
-    TrainingPasses passes(session, model, input, *rows.spool(), run, budget, flags.full_batch);
-    status = passes.Run();
-    outcome.overfitted = passes.overfitted();
-    outcome.held_out_curve = passes.held_out_curve();
+  const Budget budget = BudgetFor(flags, session, model, streams);
+  std::stringstream untrained;
+  if (budget.can_restart) {
+    RETURN_IF_ERROR(session.client().ExportModel(session.id(), untrained).status());
   }
-  // A bad line or a failed call stops the run, but what came before it is saved.
-  if (!status.ok() && run.rows_sent() == 0) return status;
-  ASSIGN_OR_RETURN(outcome.summary, run.Finish());
-  outcome.input_rows = input.reader().report().rows;
-  outcome.train_seconds = run.seconds();
-  status.Update(PrintOutcome(session, outcome, flags.format));
-  status.Update(run.rejected().Verdict(flags.input));
-  return status;
+
+  const Attempt attempt = {flags, session, model, input, rows, streams};
+  Outcome outcome = {.load_seconds = loading.seconds()};
+  ASSIGN_OR_RETURN(const std::optional<Budget> shorter, attempt.Run(budget, outcome));
+  if (!shorter.has_value()) return absl::OkStatus();
+  RETURN_IF_ERROR(session.client().ImportModel(session.id(), untrained, /*replace=*/true).status());
+  return attempt.Run(*shorter, outcome).status();
 }
 
 }  // namespace

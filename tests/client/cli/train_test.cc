@@ -1,7 +1,9 @@
 #include <csignal>
 #include <filesystem>
+#include <random>
 #include <set>
 
+#include "absl/strings/str_cat.h"
 #include "tests/client/cli/shell.h"
 #include "tests/eventually.h"
 
@@ -23,7 +25,7 @@ class TrainTest : public ShellTest {
 
   // How far the test rows score above a model of frequencies.
   double Gain() {
-    const nlohmann::json score = Json("beliefnet evaluate m.bnet test.txt");
+    const nlohmann::json score = Json("beliefnet evaluate m.bnet test.txt --effort 20");
     return score.at("log_likelihood").get<double>() -
            score.at("baseline_log_likelihood").get<double>();
   }
@@ -74,6 +76,28 @@ TEST_F(TrainTest, EpochsCountExactlyAndAModelContinues) {
 TEST_F(TrainTest, ABudgetInSecondsEndsAndLeavesAModelThatAnswers) {
   Out("beliefnet train m.bnet train.txt --seconds 0.05");
   EXPECT_EQ(Model().at("state"), "ready");
+}
+
+TEST_F(TrainTest, AGenerousBudgetDoesNotEndInOverfitting) {
+  // Independent coins, of which a large model without a prior can only learn the accidents.
+  std::mt19937 random(1);
+  for (const std::string name : {"coins.txt", "test.txt"}) {
+    std::string text;
+    for (int row = 0; row < 300; ++row, text += '\n') {
+      for (int word = 0; word < 100; ++word) {
+        if (random() % 3 == 0) absl::StrAppend(&text, "w", word, " ");
+      }
+    }
+    Write(name, text);
+  }
+  const std::string train =
+      "beliefnet train m.bnet coins.txt --layers 32 --set sbn.prior=none --epochs 150";
+  Out(train + " --no-early-stop");
+  const double overfitted = Gain();
+  const nlohmann::json outcome = Json("rm m.bnet; " + train);
+  EXPECT_EQ(outcome.at("stopped_early"), true);
+  EXPECT_EQ(outcome.at("model").at("rows_seen"), outcome.at("trained_rows"));
+  EXPECT_GT(Gain(), overfitted);
 }
 
 TEST_F(TrainTest, OptionsThatContradictTheModelChangeNothing) {

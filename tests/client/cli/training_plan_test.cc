@@ -69,12 +69,25 @@ TEST(TrainingPlanTest, OverfittingEndsARunSoonAfterItsPeak) {
   }
 }
 
+TEST(TrainingPlanTest, ARestartGetsTwiceThePassesOfThePeakAndTheTimeThatIsLeft) {
+  TrainingPlan plan({.seconds = 100, .can_restart = true}, 1000);
+  Spent spent;
+  while (plan.Progress(spent) < 1) {
+    spent = {spent.rows + 1000, spent.seconds + 1};
+    if (plan.WantsScore(spent)) plan.Record(spent, Overfitting(4000)(spent.rows));
+  }
+  ASSERT_TRUE(plan.overfitted());
+  const Budget budget = plan.RestartBudget(spent);
+  EXPECT_EQ(budget.epochs, 8);
+  EXPECT_EQ(budget.seconds, 100 - spent.seconds);
+}
+
 TEST(TrainingPlanTest, WithNoBudgetTheRunFollowsTheCurveAndScoresLittle) {
   for (const double scale : {1e4, 1e5}) {
     const Trace trace = Follow({}, 50'000, Saturating(scale));
     EXPECT_GT(trace.rows, 8 * scale);
     EXPECT_LT(trace.rows, 40 * scale);
-    EXPECT_LT(trace.scored_rows, trace.rows / 50);
+    EXPECT_LT(trace.scored_rows, trace.rows / 30);
     EXPECT_FALSE(trace.overfitted);
   }
 }
