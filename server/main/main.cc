@@ -1,5 +1,6 @@
 // beliefnet-server.
 
+#include <grpc/grpc.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <malloc.h>
 #include <sys/resource.h>
@@ -97,6 +98,8 @@ absl::Status Serve(Flags& flags) {
 int Main(int argc, char** argv) {
   Flags flags;
   if (const std::optional<int> exit_code = ParseFlags(argc, argv, flags)) return *exit_code;
+  // Never undone: shutting the library down can wait ten seconds for one of its pollers.
+  grpc_init();
   if (!flags.check_health.empty()) {
     const absl::Status health = CheckHealth(flags.check_health, kHealthTimeoutSeconds);
     if (!health.ok()) std::cerr << health.message() << '\n';
