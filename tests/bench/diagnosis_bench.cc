@@ -3,7 +3,10 @@
 //   diagnosis_bench small [GRAPHS]     default and sampled posteriors against enumeration
 //   diagnosis_bench faults [ROWS]      150 rare causes and 400 findings, against exact or long runs
 //   diagnosis_bench tempering [ROWS]   the deep ones of those against an unrelated sampler
-//   diagnosis_bench scale [ROWS]       the same evidence on ever larger graphs
+//   diagnosis_bench scale [ROWS]       as many findings on ever larger graphs
+//
+// A long run is the product's own sampler. Tempering mixes slowly when the other findings are
+// unknown: its runs differ from each other by up to 0.2 there, so it shows only gross errors.
 
 #include <algorithm>
 #include <cstdio>

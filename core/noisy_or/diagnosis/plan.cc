@@ -213,7 +213,8 @@ std::optional<Plan> MakePlan(const Problem& problem, uint64_t max_work) {
   std::vector<uint32_t> order(problem.size());
   std::iota(order.begin(), order.end(), 0);
   if (good_enough(Planner(problem, max_work).InOrder(order))) return best;
-  std::ranges::stable_partition(order, [&](uint32_t node) { return problem.nodes[node].present; });
+  std::stable_partition(order.begin(), order.end(),
+                        [&](uint32_t node) { return problem.nodes[node].present; });
   if (good_enough(Planner(problem, max_work).InOrder(order))) return best;
   std::ranges::stable_sort(
       order, {}, [&](uint32_t node) { return problem.in(node).size() + problem.out(node).size(); });

@@ -15,7 +15,9 @@ const Problem::Member* Problem::Find(CauseId cause) const {
   return found != members.end() && found->cause == cause ? &*found : nullptr;
 }
 
-void Problem::IndexChildren() {
+void Problem::IndexEdges() {
+  in_edges.resize(edges.size());
+  std::iota(in_edges.begin(), in_edges.end(), 0);
   out_starts.assign(nodes.size() + 1, 0);
   for (const Edge& edge : edges) ++out_starts[edge.parent];
   std::partial_sum(out_starts.begin(), out_starts.end(), out_starts.begin());

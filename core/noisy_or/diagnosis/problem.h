@@ -7,7 +7,6 @@
 #include <functional>
 #include <limits>
 #include <optional>
-#include <ranges>
 #include <span>
 #include <vector>
 
@@ -50,19 +49,22 @@ struct Problem {
   };
 
   // The indices in `edges` of those that enter, or leave, a node.
-  auto in(uint32_t node) const { return std::views::iota(in_starts[node], in_starts[node + 1]); }
+  std::span<const uint32_t> in(uint32_t node) const {
+    return {in_edges.data() + in_starts[node], in_edges.data() + in_starts[node + 1]};
+  }
   std::span<const uint32_t> out(uint32_t node) const {
     return {out_edges.data() + out_starts[node], out_edges.data() + out_starts[node + 1]};
   }
   uint32_t size() const { return nodes.size(); }
   // Null if the cause is not a member.
   const Member* Find(CauseId cause) const;
-  // Fills `out_starts` and `out_edges` from `edges`.
-  void IndexChildren();
+  // Fills `in_edges`, `out_starts` and `out_edges` from `edges`.
+  void IndexEdges();
 
   std::vector<Node> nodes;  // Parents before children.
   std::vector<Edge> edges;  // Ascending by child.
   std::vector<uint32_t> in_starts = {0};
+  std::vector<uint32_t> in_edges;
   std::vector<uint32_t> out_starts;
   std::vector<uint32_t> out_edges;
   std::vector<Member> members;  // Ascending by cause.

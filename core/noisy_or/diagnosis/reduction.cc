@@ -29,7 +29,7 @@ class Reducer {
     for (const uint32_t node : order_) RETURN_IF_ERROR(Emit(node));
     std::ranges::sort(problem_.members, {}, &Problem::Member::cause);
     problem_.log_scale = -surprise_.value();
-    problem_.IndexChildren();
+    problem_.IndexEdges();
     return std::move(problem_);
   }
 

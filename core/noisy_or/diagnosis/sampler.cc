@@ -73,7 +73,7 @@ Draw ScatteredStates(const Problem& problem, Random& random) {
       const Chains::Mask bit = 1 << chain;
       if (certain || random.Bernoulli(kDensities[chain])) states[node] |= bit;
       if (source.leak > 0 || (states[node] & bit) == 0) continue;
-      states[problem.edges[edges.front() + random.Below(edges.size())].parent] |= bit;
+      states[problem.edges[edges[random.Below(edges.size())]].parent] |= bit;
     }
   }
   for (const Problem::Edge& edge : problem.edges) {
