@@ -1,6 +1,7 @@
 # What builds beliefnet, from conda-forge, for systems other than Debian and Ubuntu. The command
 # line also needs libcsv, which conda-forge lacks: take that from the system's package manager.
 #   micromamba create -f deploy/environment.yml && micromamba activate beliefnet
+# docs/deployment.md has the commands that follow.
 name: beliefnet
 channels:
   - conda-forge

@@ -2,13 +2,12 @@
 
 import os
 import re
-import select
 import signal
 import subprocess
 import sys
 from pathlib import Path
 
-from server_process import await_event
+from server_process import await_event, eventually
 
 
 def main(flags: list[str]) -> None:
@@ -19,9 +18,9 @@ def main(flags: list[str]) -> None:
     address = given[1] if given else os.environ["DEFAULT_ADDRESS"]
     state = Path(os.environ["SERVERS_FOLDER"]) / re.sub(r"\W", "", address.rpartition(":")[2])
     if state.exists():
-        process = os.pidfd_open(int(state.read_text()))
-        signal.pidfd_send_signal(process, signal.SIGTERM)
-        select.select([process], [], [])
+        previous = int(state.read_text())
+        os.kill(previous, signal.SIGTERM)
+        eventually(lambda: not Path(f"/proc/{previous}/exe").exists(), "the last server to stop")
         state.unlink()
     log = state.with_suffix(".log")
     with log.open("w") as out:

@@ -77,9 +77,9 @@ def test_each_row_counts_once_through_kills_and_a_rebalance(
 
 
 @contextlib.contextmanager
-def consuming(client: Client, broker: Broker, group: str) -> Iterator[Callable[[], None]]:
+def consuming(client: Client, broker: Broker) -> Iterator[Callable[[], None]]:
     """Runs a consumer in a thread, and gives a function that waits for it to catch up."""
-    config, stop = {**broker.config, "group.id": group}, threading.Event()
+    config, stop = broker.config, threading.Event()
 
     def caught_up() -> bool:
         return training.done() or sum(client.get_offsets("tickets").values()) == (
@@ -97,7 +97,7 @@ def consuming(client: Client, broker: Broker, group: str) -> Iterator[Callable[[
 
 def test_a_fenced_consumer_rejoins(client: Client, broker: Broker) -> None:
     broker.produce_tickets(400)
-    with consuming(client, broker, "trainers") as catch_up:
+    with consuming(client, broker) as catch_up:
         catch_up()
         with client.open_training_stream("tickets", source="kafka/tickets/0") as rival:
             rival.send(["the next row of partition 0"], offsets=[100])
@@ -106,24 +106,20 @@ def test_a_fenced_consumer_rejoins(client: Client, broker: Broker) -> None:
     assert client.get_model("tickets").rows_seen == 800
 
 
-def test_the_model_decides_where_to_resume(client: Client, broker: Broker) -> None:
-    def consume(group: str) -> int:
-        before = client.get_model("tickets").rows_seen
-        with consuming(client, broker, group) as catch_up:
-            catch_up()
-        return client.get_model("tickets").rows_seen - before
-
+def test_a_roll_back_makes_the_consumer_read_again(client: Client, broker: Broker) -> None:
     broker.produce_tickets(400)
-    assert consume("first") == 400
-    watcher = Consumer({**broker.config, "group.id": "first"})
-    assert watcher.committed([TopicPartition("tickets", 0)], timeout=60)[0].offset == 100
+    with consuming(client, broker) as catch_up:
+        catch_up()
+        checkpoint = client.create_checkpoint("tickets")
+        broker.produce_tickets(200)
+        catch_up()
+        assert client.roll_back_model("tickets", checkpoint.version).rows_seen == 400
+        broker.produce_tickets(200)
+        catch_up()
+    assert client.get_model("tickets").rows_seen == 800
+    watcher = Consumer(broker.config)
+    assert watcher.committed([TopicPartition("tickets", 0)], timeout=60)[0].offset == 200
     watcher.close()
-
-    checkpoint = client.create_checkpoint("tickets")
-    broker.produce_tickets(200)
-    assert consume("second") == 200
-    client.roll_back_model("tickets", checkpoint.version)
-    assert consume("second") == 200
 
 
 def test_odd_messages_block_nothing(client: Client, broker: Broker) -> None:

@@ -89,7 +89,7 @@ def train(
             except BeliefnetError as error:
                 if error.code != "ABORTED":
                     raise
-                # Another consumer has written to a partition: the group settles whose it is.
+                # The model was rolled back, or another consumer has written to a partition.
                 consumer.unsubscribe()
                 feeder.join(topics)
             if idle_seconds is not None and feeder.idle_for(idle_seconds):
