@@ -134,12 +134,14 @@ absl::StatusOr<bool> WritePieces(const v1::Rows& rows, const ChunkLimits& limits
   return true;
 }
 
-// Calls `write(item)`, which returns whether to go on, for each item of `source`.
+// Calls `write(item)`, which returns whether to go on, for each item of `source`. A call needs a
+// request to name its model, so a source with no items counts as one empty item.
 template <typename T, typename Write>
 absl::Status WriteEach(const Source<T>& source, const Write& write) {
-  while (true) {
+  for (bool first = true;; first = false) {
     absl::StatusOr<std::optional<T>> item = source();
-    if (!item.ok() || !item->has_value()) return item.status();
+    if (!item.ok()) return item.status();
+    if (!item->has_value()) return first ? write(T()).status() : absl::OkStatus();
     const absl::StatusOr<bool> open = write(**item);
     if (!open.ok() || !*open) return open.status();
   }

@@ -19,7 +19,6 @@ absl::StatusOr<InputFeatures> DeclaredFeatures(const formats::InputOptions& opti
 }
 
 absl::StatusOr<ModelSetup> ModelSetup::Start(const Session& session, const ModelFlags& flags) {
-  RETURN_IF_ERROR(session.CheckWritable());
   ModelSetup setup(session, flags);
   absl::StatusOr<v1::Model> model = session.GetModel();
   if (absl::IsNotFound(model.status())) {

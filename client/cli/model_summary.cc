@@ -101,6 +101,14 @@ std::string WeightsJson(const WeightedFeatures& features) {
   return json.Text();
 }
 
+absl::Status CheckLayer(const Causes& causes, uint32_t layer) {
+  uint32_t layers = 0;
+  for (const v1::Cause& cause : causes) layers = std::max(layers, cause.layer());
+  if (layer <= layers) return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      absl::StrCat("--layer ", layer, ": the model has ", Counted(layers, "layer")));
+}
+
 std::vector<OutlineEntry> Outline(const Causes& causes, bool with_dead) {
   CauseList shown;
   for (const v1::Cause& cause : causes) {

@@ -32,6 +32,9 @@ std::string NameList(const WeightedFeatures& features);
 // {"space":0.9,"nasa":0.5}.
 std::string WeightsJson(const WeightedFeatures& features);
 
+// Fails unless `layer` is 0, for all, or some cause is in it.
+absl::Status CheckLayer(const Causes& causes, uint32_t layer);
+
 // A line of the hierarchy, in which each cause stands once, under its strongest parent.
 struct OutlineEntry {
   const v1::Cause* cause = nullptr;

@@ -1,7 +1,5 @@
 #include "client/cli/session.h"
 
-#include <unistd.h>
-
 #include <cerrno>
 #include <cmath>
 #include <cstdlib>
@@ -33,6 +31,12 @@ std::string EmbeddedId(const std::string& path) {
 bool HoldsModel(const std::string& path) {
   std::error_code error;
   return std::filesystem::exists(path, error) && std::filesystem::file_size(path, error) != 0;
+}
+
+absl::Status CheckFileExists(const SessionFlags& flags) {
+  if (!flags.server.empty() || HoldsModel(flags.model)) return absl::OkStatus();
+  return absl::NotFoundError(absl::StrCat("there is no model file ", flags.model,
+                                          "; for a model on a server, give --server ADDRESS"));
 }
 
 }  // namespace
@@ -81,37 +85,41 @@ absl::StatusOr<Session> Session::OpenRemote(const SessionFlags& flags) {
   return Session(nullptr, std::move(client), flags.model, flags.model);
 }
 
-absl::StatusOr<Session> Session::Open(const SessionFlags& flags) {
+absl::StatusOr<Session> Session::Connect(const SessionFlags& flags) {
   if (!flags.server.empty()) return OpenRemote(flags);
   server::ServerOptions options;
   options.hosting.threads = static_cast<int>(std::min(flags.threads, 1024U));
   if (flags.memory_mib > 0) options.hosting.limits.model_bytes = flags.memory_mib << 20;
   ASSIGN_OR_RETURN(const std::shared_ptr<server::Server> server, server::Server::Start(options));
-  Session session(server,
-                  client::Client(server->InProcessChannel(), {.timeout = flags.client.timeout}),
-                  EmbeddedId(flags.model), flags.model);
+  return Session(server,
+                 client::Client(server->InProcessChannel(), {.timeout = flags.client.timeout}),
+                 EmbeddedId(flags.model), flags.model);
+}
+
+absl::StatusOr<Session> Session::OpenToRead(const SessionFlags& flags) {
+  RETURN_IF_ERROR(CheckFileExists(flags));
+  ASSIGN_OR_RETURN(Session session, Connect(flags));
+  if (session.embedded()) RETURN_IF_ERROR(session.Upload(flags.model, false).status());
+  return session;
+}
+
+absl::StatusOr<Session> Session::OpenToChange(const SessionFlags& flags) {
+  RETURN_IF_ERROR(CheckFileExists(flags));
+  return OpenOrCreate(flags);
+}
+
+absl::StatusOr<Session> Session::OpenOrCreate(const SessionFlags& flags) {
+  ASSIGN_OR_RETURN(Session session, Connect(flags));
+  if (!session.embedded()) return session;
+  if (flags.model.empty() || flags.model == "-") {
+    return absl::InvalidArgumentError("MODEL must name a file");
+  }
+  ASSIGN_OR_RETURN(session.lock_, FileLock::Acquire(flags.model));
   if (HoldsModel(flags.model)) RETURN_IF_ERROR(session.Upload(flags.model, false).status());
   return session;
 }
 
-absl::StatusOr<Session> Session::OpenExisting(const SessionFlags& flags) {
-  if (flags.server.empty() && !HoldsModel(flags.model)) {
-    return absl::NotFoundError(absl::StrCat("there is no model file ", flags.model,
-                                            "; for a model on a server, give --server ADDRESS"));
-  }
-  return Open(flags);
-}
-
 absl::StatusOr<v1::Model> Session::GetModel() const { return client_.GetModel(id_); }
-
-absl::Status Session::CheckWritable() const {
-  if (!embedded()) return absl::OkStatus();
-  if (name_.empty() || name_ == "-") return absl::InvalidArgumentError("MODEL must name a file");
-  const std::filesystem::path folder = std::filesystem::path(name_).parent_path() / ".";
-  if (access(folder.c_str(), W_OK) == 0) return absl::OkStatus();
-  return absl::InvalidArgumentError(
-      absl::StrCat("cannot write ", name_, ": ", std::strerror(errno)));
-}
 
 absl::Status Session::Save() const {
   return embedded() ? Download(name_, std::nullopt) : absl::OkStatus();

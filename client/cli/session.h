@@ -8,6 +8,7 @@
 #include "absl/status/statusor.h"
 #include "beliefnet/client.h"
 #include "client/cli/command_line.h"
+#include "client/cli/file_lock.h"
 
 namespace beliefnet::server {
 class Server;
@@ -32,10 +33,13 @@ struct SessionFlags {
 // runs in this process, and the model is imported from its file and written back by Save.
 class Session {
  public:
-  // The model need not exist.
-  static absl::StatusOr<Session> Open(const SessionFlags& flags);
-  // Fails with NOT_FOUND unless the model exists.
-  static absl::StatusOr<Session> OpenExisting(const SessionFlags& flags);
+  // A model file that is not there is NOT_FOUND, except to OpenOrCreate. The two that lead to Save
+  // hold the file's lock for the life of the session.
+  static absl::StatusOr<Session> OpenToRead(const SessionFlags& flags);
+  static absl::StatusOr<Session> OpenToChange(const SessionFlags& flags);
+  static absl::StatusOr<Session> OpenOrCreate(const SessionFlags& flags);
+  // For calls that need no model.
+  static absl::StatusOr<Session> Connect(const SessionFlags& flags);
   // For what only a server has, such as checkpoints: fails without --server.
   static absl::StatusOr<Session> OpenRemote(const SessionFlags& flags);
 
@@ -46,8 +50,7 @@ class Session {
   bool embedded() const { return server_ != nullptr; }
 
   absl::StatusOr<v1::Model> GetModel() const;
-  // Fails if Save would for want of a folder or permission, so that no work is done in vain.
-  absl::Status CheckWritable() const;
+
   // Replaces the model's file atomically. A server needs no saving.
   absl::Status Save() const;
   // Writes the model file of a checkpoint, or of the model as it stands, atomically.
@@ -58,6 +61,7 @@ class Session {
   Session(std::shared_ptr<server::Server> server, client::Client client, std::string id,
           std::string name);
 
+  std::unique_ptr<FileLock> lock_;
   std::shared_ptr<server::Server> server_;
   client::Client client_;
   std::string id_;

@@ -14,6 +14,7 @@ constexpr size_t kReadRows = 2048;
 constexpr double kReadAheadSeconds = 1;
 constexpr double kBriskBytesPerSecond = 1 << 20;
 constexpr size_t kReadAheadBytes = 64 << 20;
+constexpr uint64_t kReadAheadRows = 250'000;
 
 // The copy of a stream takes little memory, and is given up at this size on disk.
 constexpr size_t kCopyMemoryBytes = 16 << 20;
@@ -64,6 +65,7 @@ absl::Status TrainingInput::ReadAhead() {
     }
     const double patience = kReadAheadSeconds + static_cast<double>(bytes) / kBriskBytesPerSecond;
     if (since_first_row.has_value() && since_first_row->seconds() > patience) break;
+    if (input_.reader().report().rows >= kReadAheadRows) break;
   }
   return absl::OkStatus();
 }

@@ -12,7 +12,7 @@ absl::Status Apply(CommandLine& line) {
   std::string path;
   line.Argument("FILE", path, "From \"beliefnet statistics\", for the model as it is now");
   RETURN_IF_ERROR(line.Parse({"topics.bnet all.stats --full-batch"}));
-  ASSIGN_OR_RETURN(const Session session, Session::OpenExisting(where));
+  ASSIGN_OR_RETURN(const Session session, Session::OpenToChange(where));
   ASSIGN_OR_RETURN(const std::string statistics, server::ReadFile(path));
   ASSIGN_OR_RETURN(
       const auto step,

@@ -20,7 +20,7 @@ absl::Status Create(CommandLine& line) {
       "faults.bnet --edges edges.csv --nodes nodes.csv",
       "tickets --server 127.0.0.1:50051 --layers 50,10 --half-life 100000",
   }));
-  ASSIGN_OR_RETURN(const Session session, Session::Open(where));
+  ASSIGN_OR_RETURN(const Session session, Session::OpenOrCreate(where));
   ASSIGN_OR_RETURN(ModelSetup setup, ModelSetup::Start(session, flags));
   ASSIGN_OR_RETURN(const InputFeatures features, DeclaredFeatures(input));
   ASSIGN_OR_RETURN(const v1::Model model, setup.Finish(features));

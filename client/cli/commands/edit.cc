@@ -21,7 +21,7 @@ absl::Status Edit(CommandLine& line) {
   if (nodes_path.empty() && edges_path.empty() && removals_path.empty()) {
     return absl::InvalidArgumentError("give --nodes, --edges or --remove-edges");
   }
-  ASSIGN_OR_RETURN(const Session session, Session::OpenExisting(where));
+  ASSIGN_OR_RETURN(const Session session, Session::OpenToChange(where));
   ASSIGN_OR_RETURN(v1::Model model, session.GetModel());
   ASSIGN_OR_RETURN(const v1::Graph set, ReadGraph(nodes_path, edges_path, *model.mutable_spec()));
   ASSIGN_OR_RETURN(const v1::Graph removals, ReadGraph("", removals_path, *model.mutable_spec()));

@@ -144,7 +144,7 @@ absl::Status Evaluate(CommandLine& line) {
       "topics.bnet test.txt --csv > score-of-each-row.csv",
   }));
   input_flags.options.with_ids = true;
-  ASSIGN_OR_RETURN(const Session session, Session::OpenExisting(where));
+  ASSIGN_OR_RETURN(const Session session, Session::OpenToRead(where));
   ASSIGN_OR_RETURN(Input input, Input::Open(session, paths, input_flags));
   std::optional<Input> held_out;
   if (!held_out_path.empty()) {

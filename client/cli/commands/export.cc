@@ -83,7 +83,7 @@ absl::Status Export(CommandLine& line) {
   line.Option("--to DIR", folder, "The folder for nodes.csv, edges.csv and graph.dot");
   line.Require("--to");
   RETURN_IF_ERROR(line.Parse({"topics.bnet --to graph/ && dot -Tsvg -O graph/graph.dot"}));
-  ASSIGN_OR_RETURN(const Session session, Session::OpenExisting(where));
+  ASSIGN_OR_RETURN(const Session session, Session::OpenToRead(where));
   ASSIGN_OR_RETURN(const v1::Model model, session.GetModel());
   ASSIGN_OR_RETURN(const v1::Graph graph, session.client().ExportGraph(session.id()));
   ASSIGN_OR_RETURN(const std::string dot, Graphviz(session, graph));

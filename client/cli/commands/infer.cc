@@ -137,8 +137,9 @@ absl::Status Infer(CommandLine& line) {
     return absl::InvalidArgumentError("give either INPUT or --text");
   }
   flags.input.options.with_ids = true;
-  ASSIGN_OR_RETURN(const Session session, Session::OpenExisting(flags.session));
+  ASSIGN_OR_RETURN(const Session session, Session::OpenToRead(flags.session));
   ASSIGN_OR_RETURN(const auto described, session.client().DescribeCauses(session.id(), 5));
+  RETURN_IF_ERROR(CheckLayer(described.causes(), flags.options.layer()));
   const auto printer =
       PosteriorPrinter::Create(flags.format, described.causes(), one_case, flags.options);
   return one_case ? InferOneCase(flags, session, *printer) : InferRows(flags, session, *printer);

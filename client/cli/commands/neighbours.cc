@@ -15,7 +15,7 @@ absl::Status Neighbours(CommandLine& line) {
   line.Option("--top N", top, "How many to list; 10 by default");
   DeclareJsonAndCsv(line, format);
   RETURN_IF_ERROR(line.Parse({"topics.bnet orbit", "baskets.bnet \"whole milk\" --top 5"}));
-  ASSIGN_OR_RETURN(const Session session, Session::OpenExisting(where));
+  ASSIGN_OR_RETURN(const Session session, Session::OpenToRead(where));
   ASSIGN_OR_RETURN(const auto response,
                    session.client().FindNeighbours(session.id(), feature, top));
   if (format == OutputFormat::kJson) return Print(Json(response) + "\n");

@@ -13,7 +13,7 @@ absl::Status Offsets(CommandLine& line) {
   OutputFormat format = OutputFormat::kTable;
   DeclareJsonAndCsv(line, format);
   RETURN_IF_ERROR(line.Parse({"tickets --server 127.0.0.1:50051"}));
-  ASSIGN_OR_RETURN(const Session session, Session::OpenExisting(where));
+  ASSIGN_OR_RETURN(const Session session, Session::OpenToRead(where));
   ASSIGN_OR_RETURN(const v1::GetOffsetsResponse response,
                    session.client().GetOffsets(session.id()));
   const std::map<std::string, uint64_t> sorted(response.offsets().begin(),

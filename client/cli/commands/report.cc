@@ -179,7 +179,7 @@ absl::Status Report(CommandLine& line) {
       "digits.bnet --image-shape 28x28 --to report.html",
   }));
   input_flags.options.with_ids = true;
-  ASSIGN_OR_RETURN(const Session session, Session::OpenExisting(where));
+  ASSIGN_OR_RETURN(const Session session, Session::OpenToRead(where));
   ASSIGN_OR_RETURN(const v1::Model model, session.GetModel());
   ASSIGN_OR_RETURN(const auto described,
                    session.client().DescribeCauses(session.id(), kTopFeatures));

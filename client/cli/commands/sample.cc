@@ -43,7 +43,7 @@ absl::Status Sample(CommandLine& line) {
   DeclareJsonAndCsv(line, format);
   RETURN_IF_ERROR(line.Parse({"faults.bnet", "topics.bnet --rows 100000 --json > rows.jsonl"}));
   if (request.rows() == 0) return absl::InvalidArgumentError("--rows must be at least 1");
-  ASSIGN_OR_RETURN(const Session session, Session::OpenExisting(where));
+  ASSIGN_OR_RETURN(const Session session, Session::OpenToRead(where));
   request.set_model(session.id());
   if (format == OutputFormat::kJson) return session.client().Sample(request, PrintJsonLines);
   Table table(format, {"causes", "features"});

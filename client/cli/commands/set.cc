@@ -36,7 +36,7 @@ absl::Status Set(CommandLine& line) {
   if (labels.empty() && settings.ByteSizeLong() == 0) {
     return absl::InvalidArgumentError("give a setting or a --label to change");
   }
-  ASSIGN_OR_RETURN(const Session session, Session::OpenExisting(where));
+  ASSIGN_OR_RETURN(const Session session, Session::OpenToChange(where));
   ASSIGN_OR_RETURN(const v1::Model model,
                    session.client().UpdateModel(session.id(), settings, labels));
   RETURN_IF_ERROR(session.Save());

@@ -27,7 +27,7 @@ absl::Status Statistics(CommandLine& line) {
   }));
   if (paths.empty() && added_paths.empty())
     return absl::InvalidArgumentError("give INPUT or --add");
-  ASSIGN_OR_RETURN(const Session session, Session::OpenExisting(where));
+  ASSIGN_OR_RETURN(const Session session, Session::OpenToRead(where));
   ASSIGN_OR_RETURN(const v1::Model model, session.GetModel());
   std::vector<std::string> added;
   for (const std::string& path : added_paths) {

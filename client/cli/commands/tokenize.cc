@@ -65,7 +65,7 @@ absl::Status Tokenize(CommandLine& line) {
         "a --model has its own tokeniser, which options cannot change");
   }
   ASSIGN_OR_RETURN(const Session session,
-                   has_model ? Session::OpenExisting(where) : Session::Open(where));
+                   has_model ? Session::OpenToRead(where) : Session::Connect(where));
   if (has_model) request.set_model(session.id());
   if (text.has_value()) return PrintTokens(session, request, client::TextRows({*text}), format);
   ASSIGN_OR_RETURN(Input input, Input::Open(session, paths, input_flags));

@@ -51,12 +51,14 @@ absl::Status Topics(CommandLine& line) {
   line.Flag("--all", all, "List dead causes too, as JSON and CSV always do");
   DeclareJsonAndCsv(line, format);
   RETURN_IF_ERROR(line.Parse({"topics.bnet", "topics.bnet --layer 1 --top 20 --csv"}));
-  ASSIGN_OR_RETURN(const Session session, Session::OpenExisting(where));
+  ASSIGN_OR_RETURN(const Session session, Session::OpenToRead(where));
   // `top` limits the children too, and the hierarchy wants more of those.
   constexpr uint32_t kChildren = 30;
   ASSIGN_OR_RETURN(auto described,
                    session.client().DescribeCauses(session.id(), std::max(top, kChildren)));
   Causes& causes = *described.mutable_causes();
+  RETURN_IF_ERROR(CheckLayer(causes, layer));
+  if (causes.empty()) Say("The model has no causes: it has seen too little to find any.");
   const auto other_layer = [&](const v1::Cause& cause) {
     return layer != 0 && cause.layer() != layer;
   };

@@ -187,7 +187,10 @@ absl::Status TrainOn(const TrainFlags& flags, const Session& session, ModelSetup
   TrainingInput rows(input, flags.model.seed);
   ASSIGN_OR_RETURN(const bool streams, BeginReading(flags, input.reader().is_stream(), rows));
   const bool no_rows = input.reader().report().rows == 0;
-  if (Interrupted() && (!streams || no_rows)) return absl::OkStatus();
+  if (Interrupted() && (!streams || no_rows)) {
+    Say("Interrupted before training began.");
+    return absl::OkStatus();
+  }
   if (flags.budget.epochs == 0) return CreateOnly(session, setup, rows.features(), flags.format);
   if (no_rows) return absl::InvalidArgumentError("the input has no rows");
   ASSIGN_OR_RETURN(const v1::Model model, setup.Finish(rows.features()));
@@ -217,7 +220,7 @@ absl::Status Train(CommandLine& line) {
       "tickets - --server 127.0.0.1:50051 --half-life 100000",
   }));
   RETURN_IF_ERROR(flags.Settle());
-  ASSIGN_OR_RETURN(const Session session, Session::Open(flags.session));
+  ASSIGN_OR_RETURN(const Session session, Session::OpenOrCreate(flags.session));
   ASSIGN_OR_RETURN(ModelSetup setup, ModelSetup::Start(session, flags.model));
   if (flags.paths.empty()) {
     ASSIGN_OR_RETURN(const InputFeatures features, DeclaredFeatures(flags.input.options));

@@ -9,7 +9,7 @@ absl::Status Update(CommandLine& line) {
   SessionFlags where(line);
   StepFlags flags(line);
   RETURN_IF_ERROR(line.Parse({"tickets --server 127.0.0.1:50051", "digits.bnet --full-batch"}));
-  ASSIGN_OR_RETURN(const Session session, Session::OpenExisting(where));
+  ASSIGN_OR_RETURN(const Session session, Session::OpenToChange(where));
   ASSIGN_OR_RETURN(const auto step,
                    session.client().Update(session.id(), flags.schedule, flags.full_batch));
   RETURN_IF_ERROR(session.Save());

@@ -58,6 +58,12 @@ TEST_F(QueryTest, EveryRowGetsAnAnswerInOrderEvenABadOne) {
   EXPECT_GT(lines[3].at("posteriors").at("cold"), 0.5);
 }
 
+TEST_F(QueryTest, NoRowsGetNoAnswersAndABadLineIsNamed) {
+  EXPECT_EQ(Out("beliefnet infer clinic.bnet - --format text --csv"), "id,flu,cold\n");
+  Write("bad.svm", "0 x:y\n");
+  EXPECT_TRUE(Fails("beliefnet infer clinic.bnet bad.svm", 2, "bad.svm:1"));
+}
+
 TEST_F(QueryTest, FiltersAndEvidenceShapeTheAnswer) {
   Write("cases.txt", "fever cough\nsneeze\n");
   const auto lines =
@@ -174,6 +180,7 @@ TEST_F(QueryTest, MistakesHaveTheirExitCodes) {
   EXPECT_TRUE(Fails("beliefnet topics clinic.bnet --tpo 3", 2, "--tpo"));
   EXPECT_TRUE(Fails("beliefnet topics absent.bnet", 3, "absent.bnet"));
   EXPECT_TRUE(Fails("beliefnet list", 2, "--server"));
+  EXPECT_TRUE(Fails("beliefnet topics clinic.bnet --layer 2", 2, "has 1 layer"));
   EXPECT_TRUE(Fails("beliefnet create new.bnet; beliefnet topics new.bnet", 4, "warm"));
   EXPECT_TRUE(
       Fails("head -c 100 clinic.bnet > cut.bnet; beliefnet topics cut.bnet", 8, "cut.bnet"));

@@ -185,6 +185,18 @@ TEST_F(TrainTest, ASlowPipeThatEndsIsTrainedAsWellAsAFile) {
   EXPECT_GT(Gain(), 3);
 }
 
+TEST_F(TrainTest, CommandsOnOneFileTakeTurnsAndLoseNothing) {
+  Job first(folder_, "exec beliefnet train m.bnet - --format text --epochs 1 --save-every 0.1");
+  first.Feed(corpus_.Text());
+  ASSERT_TRUE(Eventually([&] { return Saved(); }));
+  Job second(folder_, "exec beliefnet train m.bnet test.txt --epochs 1");
+  ASSERT_TRUE(Eventually([&] { return second.Output().err.starts_with("Waiting"); }));
+  EXPECT_EQ(first.CloseAndWait().code, 0);
+  EXPECT_EQ(second.Wait().code, 0);
+  EXPECT_EQ(Model().at("rows_seen"), 600);
+  EXPECT_THAT(Out("ls -A"), testing::Not(HasSubstr("lock")));
+}
+
 TEST_F(TrainTest, CtrlCInALongRunKeepsTheWork) {
   Job job(folder_,
           "exec beliefnet train m.bnet train.txt --seconds 1000 --no-early-stop --save-every 0.1");
