@@ -119,9 +119,27 @@ def test_bad_input_is_named_and_changes_nothing() -> None:
     for method in (model.partial_fit, model.transform):
         with pytest.raises(ValueError, match="X has 4 features, but the model has 30"):
             method(X[:, :4])
+        with pytest.raises(ValueError, match="X must be a matrix"):
+            method(TEXTS)
     with pytest.raises(ValueError, match="X is empty"):
         model.fit([])
     np.testing.assert_array_equal(model.transform(X), before)
+
+
+def test_columns_keep_their_meaning() -> None:
+    pandas = pytest.importorskip("pandas")
+    table = pandas.DataFrame(X.toarray() > 0, columns=planted.WORDS).astype({"disk": int})
+    for model in (small().fit(table), small().partial_fit(table).partial_fit(table)):
+        np.testing.assert_array_equal(model.transform(table), model.transform(TEXTS))
+        with pytest.raises(ValueError, match="column 'tray' where the model has 'disk'"):
+            model.transform(table[planted.WORDS[::-1]])
+
+
+def test_components_hold_the_edges_to_features() -> None:
+    model = small().fit(X)
+    strongest = [{int(f.name) for f in cause.top_features} for cause in model.causes(top=6)]
+    assert model.components_.shape == (5, 30)
+    assert [set(row.argsort()[-6:]) for row in model.components_.toarray()] == strongest
 
 
 def test_rows_that_the_server_leaves_out_are_reported() -> None:

@@ -93,6 +93,7 @@ class BeliefNetwork(TransformerMixin, BaseEstimator):
             )
         draft = ModelHandle(self.server)
         draft.client.create_model(draft.name, spec)
+        draft.check_fit(rows)
         _warn_of_rejections(draft.train_passes(rows, epochs, spec.seed))
         if named is not None:
             named.restore(draft.export(), replace=replace)
@@ -107,7 +108,7 @@ class BeliefNetwork(TransformerMixin, BaseEstimator):
             handle.client.create_model(handle.name, self._spec(rows))
             handle.made_here = True
         self._handle = handle
-        _check_width(rows, handle.client.get_model(handle.name))
+        handle.check_fit(rows)
         _warn_of_rejections(handle.train_once(rows))
         return self
 
@@ -152,6 +153,17 @@ class BeliefNetwork(TransformerMixin, BaseEstimator):
         return np.array([cause.name for cause in self.causes(top=1)], dtype=object)
 
     @property
+    def components_(self) -> sparse.csr_matrix:
+        """The value of the edge from each cause (row) to each feature, as in `v1.Edge`."""
+        handle = self._fitted()
+        graph = handle.client.export_graph(handle.name, min_version=handle.min_version())
+        ids = {node.name: index for index, node in enumerate(graph.nodes)}
+        features = sum(node.role == v1.ROLE_OBSERVED for node in graph.nodes)
+        ends = [ids[e.parent] for e in graph.edges], [ids[e.child] for e in graph.edges]
+        edges = sparse.csr_matrix(([e.value for e in graph.edges], ends), (len(ids), len(ids)))
+        return edges[features:, :features]
+
+    @property
     def n_components_(self) -> int:
         """The number of causes. Without `layers`, `partial_fit` may add to them."""
         return int(self._fitted().model().cause_count)
@@ -166,10 +178,12 @@ class BeliefNetwork(TransformerMixin, BaseEstimator):
 
     def save(self, path: FilePath) -> None:
         """Writes the model file that the command line and the server also read."""
+        handle = self._fitted()
+        handle.end_warm_up()
         draft = Path(f"{os.fspath(path)}.{secrets.token_hex(4)}.tmp")
         try:
             with draft.open("wb") as file:
-                file.write(self._fitted().export())
+                file.write(handle.export())
                 file.flush()
                 os.fsync(file.fileno())
             draft.replace(path)
@@ -212,7 +226,8 @@ class BeliefNetwork(TransformerMixin, BaseEstimator):
 
     def _query(self, X: RowsLike) -> tuple[ModelHandle, Rows]:
         handle, rows = self._fitted(), as_rows(X)
-        _check_width(rows, handle.model())
+        handle.end_warm_up()
+        handle.check_fit(rows)
         return handle, rows
 
     def _evaluate(self, X: RowsLike) -> v1.EvaluateResponse:
@@ -253,9 +268,10 @@ class BeliefNetwork(TransformerMixin, BaseEstimator):
         spec.MergeFrom(v1.CreateModelRequest(spec=self.spec).spec)
         if spec.WhichOneof("family") != family:
             raise ValueError(f"kind is {self.kind!r} but spec has options of the other kind")
-        matrix: sparse.csr_matrix | None = rows.matrix
-        if matrix is not None and not spec.HasField("graph"):
-            spec.features.count = matrix.shape[1]
+        if rows.column_names is not None and not spec.features.names:
+            spec.features.names.extend(rows.column_names)
+        elif rows.matrix is not None and not spec.HasField("graph"):
+            spec.features.count = rows.matrix.shape[1]
         return spec
 
 
@@ -271,13 +287,6 @@ def _training_rows(X: RowsLike) -> Rows:
             value = rows.matrix.data[bad[0]]
             raise ValueError(f"row {row} of X has the value {value}, but counts are from 0 to 1e9")
     return rows
-
-
-def _check_width(rows: Rows, model: v1.Model) -> None:
-    if rows.matrix is not None and rows.matrix.shape[1] != model.feature_count:
-        raise ValueError(
-            f"X has {rows.matrix.shape[1]} features, but the model has {model.feature_count}"
-        )
 
 
 def _warn_of_rejections(summary: TrainingSummary) -> None:

@@ -31,6 +31,7 @@ class ModelHandle:
         self.name = f"temporary-{secrets.token_hex(12)}" if name is None else name
         self.made_here = False
         self._model: v1.Model | None = None
+        self._feature_names: list[str] | None = None
         self._last_training = TrainingSummary()
         # One source serves every call, so that the model does not collect one for each.
         self._source = automatic_source()
@@ -63,13 +64,39 @@ class ModelHandle:
             return False
         return True
 
-    def model(self) -> v1.Model:
-        """The model as it was after this handle last changed it, ready for queries."""
+    def end_warm_up(self) -> None:
+        """Has the model build itself, if this handle has left it collecting rows."""
         if self._last_training.warming_up:
             self._last_training = TrainingSummary(version=self.client.update(self.name).version)
+            self._model = None
+
+    def model(self) -> v1.Model:
+        """The model as it was after this handle last changed it, ready for queries."""
+        self.end_warm_up()
         if self._model is None or self._model.state != v1.Model.STATE_READY:
             self._model = self.client.get_model(self.name)
         return self._model
+
+    def check_fit(self, rows: Rows) -> None:
+        """Refuses rows that the server would take, but not as the caller means them."""
+        model = self._model or self.client.get_model(self.name)
+        if rows.matrix is not None and rows.matrix.shape[1] != model.feature_count:
+            raise ValueError(
+                f"X has {rows.matrix.shape[1]} features, but the model has {model.feature_count}"
+            )
+        if rows.column_names is None and (model.open_vocabulary or not rows.has_words):
+            return
+        if self._feature_names is None or model.open_vocabulary:
+            nodes = self.client.export_graph(self.name, nodes_only=True).nodes
+            self._feature_names = [node.name for node in nodes[: model.feature_count]]
+        first = model.spec.features.first_number
+        if all(name == str(number) for number, name in enumerate(self._feature_names, first)):
+            if rows.has_words:
+                raise ValueError("the model's features have no names, so X must be a matrix")
+            return
+        for given, known in zip(rows.column_names or (), self._feature_names, strict=False):
+            if given != known:
+                raise ValueError(f"X has the column {given!r} where the model has {known!r}")
 
     def min_version(self) -> int:
         """Makes a query see this handle's training, unless an older version is pinned."""

@@ -75,6 +75,15 @@ class Rows:
         """The data, in its first order, if it is a matrix."""
         return self._forms[0].matrix if isinstance(self._forms[0], _Matrix) else None
 
+    @property
+    def column_names(self) -> list[str] | None:
+        """The matrix's, if it came as a DataFrame whose columns are named by strings."""
+        return self._forms[0].column_names if isinstance(self._forms[0], _Matrix) else None
+
+    @property
+    def has_words(self) -> bool:
+        return isinstance(self._forms[0], _Texts | _Tokens) and len(self) > 0
+
     def take(self, indices: Indices) -> Rows:
         """The rows at `indices`, without a copy of their data."""
         taken = object.__new__(Rows)
@@ -214,6 +223,8 @@ def _as_evidence(case: Any) -> v1.Evidence:
 
 class _Matrix:
     def __init__(self, data: Any) -> None:
+        names = list(getattr(data, "columns", ()))
+        self.column_names = names if names and all(isinstance(n, str) for n in names) else None
         if not sparse.issparse(data):
             data = np.asarray(data)
             if data.dtype == object and not any(isinstance(cell, str) for cell in data.flat):
