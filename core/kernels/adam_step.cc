@@ -27,7 +27,7 @@ void AdamStep(const AdamRates rates, const AdamRow row) {
 
     const Vector old = Read(row.weights + i);
     const Vector d = hn::MulAdd(hn::Sqrt(v), Splat(rates.root_scale), Splat(rates.damping));
-    const Vector pull = hn::MulAdd(hn::Mul(old, Splat(rates.keep)), d, m);
+    const Vector pull = hn::MulAdd(old, d, m);
     Vector weight = hn::Div(hn::Sub(pull, Within(pull, Splat(rates.laplace))),
                             hn::Add(d, Splat(rates.gaussian)));
     weight = Within(weight, hn::Max(hn::Abs(old), Splat(rates.limit)));
@@ -40,11 +40,29 @@ void AdamStep(const AdamRates rates, const AdamRow row) {
   }
 }
 
+WeightEvidence MeasureWeights(const AdamRow& row, float threshold) {
+  Vector squares = Splat(0);
+  Vector determined = Splat(0);
+  for (size_t i = 0; i < row.size; i += kLanes) {
+    const auto counts = hn::Gt(row.trainable ? Read(row.trainable + i) : Splat(1), Splat(0));
+    const Vector weight = hn::IfThenElseZero(counts, Read(row.weights + i));
+    const Vector v = hn::IfThenElseZero(counts, Read(row.second + i));
+    squares = hn::MulAdd(weight, weight, squares);
+    determined = hn::Add(determined, hn::Div(v, hn::Add(v, Splat(threshold))));
+  }
+  return {Total(squares), Total(determined)};
+}
+
 }  // namespace beliefnet::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace beliefnet::kernels {
+
+HWY_EXPORT(MeasureWeights);
+WeightEvidence MeasureWeights(const AdamRow& row, float threshold) {
+  return HWY_DYNAMIC_DISPATCH(MeasureWeights)(row, threshold);
+}
 
 HWY_EXPORT(AdamStep);
 void AdamStep(const AdamRates& rates, const AdamRow& row) {

@@ -8,7 +8,7 @@
 //   m = first_keep * m + (1 - first_keep) * g
 //   v = second_keep * v + second_gain * g^2
 //   d = root_scale * sqrt(v) + damping
-//   w = shrink_towards_zero(keep * d * w + m, laplace) / (d + gaussian)
+//   w = shrink_towards_zero(d * w + m, laplace) / (d + gaussian)
 
 #include <cstddef>
 
@@ -21,7 +21,7 @@ struct AdamRates {
   float second_gain = 0;
   float root_scale = 0;
   float damping = 1;
-  float keep = 1;
+
   float laplace = 0;
   float gaussian = 0;
   // A step takes no weight past this magnitude, nor further if it is past it already.
@@ -46,6 +46,17 @@ struct AdamRow {
 };
 
 void AdamStep(const AdamRates& rates, const AdamRow& row);
+
+// What one row of weights says about the prior that it should have.
+struct WeightEvidence {
+  // The sum of w^2.
+  float squares = 0;
+  // The sum of v / (v + threshold): how many of the weights the data determine.
+  float determined = 0;
+};
+
+// Over the row's trainable weights. `threshold` is above 0.
+WeightEvidence MeasureWeights(const AdamRow& row, float threshold);
 
 }  // namespace beliefnet::kernels
 

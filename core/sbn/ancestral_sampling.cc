@@ -13,19 +13,35 @@ namespace beliefnet::sbn {
 namespace {
 
 constexpr int kPriorSamples = 4096;
-// A bound on the work of drawing one row's counts.
+// The most tokens in a softmax row, and the largest mean of a negative binomial count.
 constexpr double kMaxTokens = 1e7;
 
-// The inverse of the distribution function, by the recurrence of its terms.
-float DrawNegativeBinomial(double dispersion, double chance, double most, Random& random) {
-  double term = std::pow(1 - chance, dispersion);
-  double rest = random.Uniform() - term;
-  double count = 0;
-  for (; rest > 0 && count < most; ++count) {
-    term *= chance * (count + dispersion) / (count + 1);
-    rest -= term;
+// Marsaglia and Tsang's method, with scale 1.
+double DrawGamma(double shape, Random& random) {
+  if (shape < 1) {
+    const double boosted = DrawGamma(shape + 1, random);
+    return boosted * std::pow(random.Uniform(), 1 / shape);
   }
+  const double d = shape - 1.0 / 3;
+  while (true) {
+    const double x = random.Normal();
+    const double v = std::pow(1 + x / std::sqrt(9 * d), 3);
+    if (v > 0 && std::log(random.Uniform()) < x * x / 2 + d * (1 - v + std::log(v))) return d * v;
+  }
+}
+
+// By inverting the distribution function, or for a large mean by the normal approximation.
+double DrawPoisson(double mean, Random& random) {
+  if (mean > 200) return std::round(mean + std::sqrt(mean) * random.Normal());
+  double term = std::exp(-mean);
+  double count = 0;
+  for (double rest = random.Uniform() - term; rest > 0 && term > 0; rest -= term)
+    term *= mean / ++count;
   return count;
+}
+
+float DrawNegativeBinomial(double dispersion, double odds, Random& random) {
+  return DrawPoisson(std::min(odds * DrawGamma(dispersion, random), kMaxTokens), random);
 }
 
 // Draws one row at a time.
@@ -66,7 +82,8 @@ class Dreamer {
     if (layer == 0 && parameters_.likelihood == Likelihood::kSoftmax) {
       return Predict(parameters_, logits_, means_[0].data());
     }
-    kernels::Logistic(logits_.data(), logits_.size(), logits_.data(), means_[layer].data());
+    odds_.resize(map.stride());
+    kernels::Logistic(logits_.data(), logits_.size(), odds_.data(), means_[layer].data());
   }
 
   void DrawUnits(size_t layer, Random& random) {
@@ -83,8 +100,7 @@ class Dreamer {
     std::vector<float> counts(width);
     if (parameters_.likelihood == Likelihood::kNegativeBinomial) {
       for (size_t i = 0; i < width; ++i) {
-        counts[i] = DrawNegativeBinomial(parameters_.dispersion, means_[0][i],
-                                         std::max(1e3, kMaxTokens / width), random);
+        counts[i] = DrawNegativeBinomial(parameters_.dispersion, odds_[i], random);
       }
     } else if (width > 0) {
       std::vector<double> ends(width);
@@ -104,6 +120,7 @@ class Dreamer {
 
   const Parameters& parameters_;
   Floats logits_;
+  Floats odds_;
   std::vector<Floats> means_;
   // The last is above the top layer, and stays empty.
   std::vector<std::vector<uint32_t>> active_;

@@ -4,33 +4,27 @@
 #include <array>
 #include <cmath>
 
-#include "core/kernels/activations.h"
 #include "core/sbn/logistic.h"
 
 namespace beliefnet::sbn {
 namespace {
 
-// The base gives every state of a unit at least this chance, and leans this far towards the
-// recognition network's guess, because the pilot sees only one of the posterior's modes.
+// The base gives each state of a unit at least this chance. One that is broader than the posterior
+// costs little, and one that misses a mode costs much.
 constexpr double kLeastChance = 0.01;
-constexpr double kGuessShare = 0.3;
 constexpr double kHeatPower = 1.5;
-constexpr double kPilotShare = 0.05;
 
 // One chain's base distribution.
 class Base {
  public:
-  // Turns the sums of `sweeps` conditionals that the chain's base logits hold into logits.
-  void Fit(Chain& chain, int sweeps) {
+  void Fit(Chain& chain) {
+    chain.Recognize();
     const Parameters& parameters = chain.parameters();
     partitions_.assign(parameters.depth() + 1, 0);
     for (size_t index = 1; index <= parameters.depth(); ++index) {
-      chain.Guess(index);
       Chain::Layer& layer = chain.layer(index);
       for (size_t j = 0; j < parameters.width(index); ++j) {
-        const double mean =
-            std::lerp<double>(layer.base_logits[j] / sweeps, layer.guesses[j], kGuessShare);
-        layer.base_logits[j] = Logit(std::lerp(kLeastChance, 1 - kLeastChance, mean));
+        layer.base_logits[j] = Logit(std::lerp(kLeastChance, 1 - kLeastChance, layer.guesses[j]));
         partitions_[index] += Softplus(layer.base_logits[j]);
       }
     }
@@ -51,28 +45,9 @@ class Base {
 
 using Bases = std::array<Base, kernels::kSweepChains>;
 
-Bases RunPilot(std::span<Chain> chains, int steps, const WorkContext& work) {
-  const size_t depth = chains.front().parameters().depth();
-  for (Chain& chain : chains) {
-    chain.Propose();
-    for (size_t index = 1; index <= depth; ++index) {
-      std::ranges::fill(chain.layer(index).base_logits, 0);
-    }
-  }
-  const int sweeps = std::clamp<int>(kPilotShare * steps, 3, 100);
-  Chain::Sweep(chains, {});
-  for (int sweep = 0; sweep < sweeps && !work.Cancelled(); ++sweep) {
-    Chain::Sweep(chains, {.conditionals = true});
-    for (Chain& chain : chains) {
-      for (size_t index = 1; index <= depth; ++index) {
-        Chain::Layer& layer = chain.layer(index);
-        std::ranges::transform(layer.base_logits, layer.conditionals, layer.base_logits.begin(),
-                               std::plus<>());
-      }
-    }
-  }
+Bases FitBases(std::span<Chain> chains) {
   Bases bases;
-  for (size_t c = 0; c < chains.size(); ++c) bases[c].Fit(chains[c], sweeps);
+  for (size_t c = 0; c < chains.size(); ++c) bases[c].Fit(chains[c]);
   return bases;
 }
 
@@ -89,7 +64,7 @@ void AddStep(std::span<Chain> chains, const Bases& bases, int step, int steps,
 
 void Anneal(std::span<Chain> chains, int steps, const WorkContext& work,
             std::span<double> estimates) {
-  const Bases bases = RunPilot(chains, steps, work);
+  const Bases bases = FitBases(chains);
   for (Chain& chain : chains) {
     for (size_t index = 1; index <= chain.parameters().depth(); ++index) {
       chain.Draw(index, chain.layer(index).base_logits);
@@ -104,7 +79,7 @@ void Anneal(std::span<Chain> chains, int steps, const WorkContext& work,
 
 void AnnealBackwards(std::span<Chain> chains, RowSpan truths, int steps,
                      std::span<double> estimates) {
-  const Bases bases = RunPilot(chains, steps, {});
+  const Bases bases = FitBases(chains);
   const Parameters& parameters = chains.front().parameters();
   for (size_t c = 0; c < chains.size(); ++c) {
     for (size_t index = 1; index <= parameters.depth(); ++index) {

@@ -1,12 +1,12 @@
 #ifndef BELIEFNET_CORE_SBN_ANNEALING_H_
 #define BELIEFNET_CORE_SBN_ANNEALING_H_
 
-// Annealed importance sampling (Neal, 2001) of log P(row). A short pilot run fits independent
-// units, the base b, to the row's posterior. A second chain then starts from b and follows
-// b^(1 - t) * p(row, causes)^t from t = 0 to 1, with one Gibbs sweep at each step, and adds up
-// (change in t) * (log p - log b). The exponential of that sum is an unbiased estimate of P(row),
-// so the sum is a lower bound in expectation. Run backwards from a true posterior sample, the same
-// sum is an upper bound in expectation (Grosse et al., 2015).
+// Annealed importance sampling (Neal, 2001) of log P(row). A chain starts from the base b,
+// independent units with the chances of one recognition pass, and follows b^(1 - t) * p(row,
+// causes)^t from t = 0 to 1, with one Gibbs sweep at each step, and adds up (change in t) * (log p
+// - log b). The exponential of that sum is an unbiased estimate of P(row), so the sum is a lower
+// bound in expectation. Run backwards from a true posterior sample, the same sum is an upper bound
+// in expectation (Grosse et al., 2015).
 
 #include <span>
 

@@ -1,11 +1,10 @@
 #include "core/sbn/beliefs.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
-#include <numeric>
 
 #include "core/base/random.h"
-#include "core/kernels/activations.h"
 
 namespace beliefnet::sbn {
 namespace {
@@ -103,21 +102,12 @@ Beliefs Reasoner::Recognize(const Row& row, bool predict) {
   Chain& chain = tile_.front();
   chain.Reset(parameters_, tables_, row, 0);
   Beliefs beliefs = NoBeliefs(predict);
-  std::vector<uint32_t> units;
-  SparseVector below = chain.Inputs(0);
-  for (size_t index = 1; index <= parameters_.depth(); ++index) {
-    Chain::Layer& layer = chain.layer(index);
-    Apply(parameters_.recognition[index - 1], below, layer.guess_logits.data());
-    kernels::Logistic(layer.guess_logits.data(), layer.guesses.size(), layer.odds.data(),
-                      layer.guesses.data());
-    units.resize(parameters_.width(index));
-    std::iota(units.begin(), units.end(), 0);
-    for (const uint32_t unit : units) {
-      beliefs.causes[parameters_.causes[index][unit]] = layer.guesses[unit];
-    }
-    below = {units, layer.guesses.data()};
-    if (index == 1) AddPrediction(below, 1, beliefs);
+  chain.Recognize();
+  for (CauseId cause = 0; cause < beliefs.causes.size(); ++cause) {
+    const Place place = parameters_.places[cause];
+    beliefs.causes[cause] = chain.layer(place.layer).guesses[place.unit];
   }
+  AddPrediction(chain.Guesses(1), 1, beliefs);
   return beliefs;
 }
 

@@ -21,7 +21,8 @@ void Chain::Reset(const Parameters& parameters, const FlipTables& tables, const 
   parameters_ = &parameters;
   tables_ = &tables;
   random_ = Random(key);
-  has_feature_pulls_ = has_feature_guess_ = false;
+  has_feature_pulls_ = false;
+  feature_guess_partition_.reset();
   observation_.Reset(parameters, row);
   ResizeLayers();
   for (const Evidence& evidence : row.evidence) {
@@ -45,6 +46,7 @@ void Chain::ResizeLayers() {
       array->resize(size);
     }
     layer.active.resize(size);
+    while (all_units_.size() < size) all_units_.push_back(all_units_.size());
     layer.states.assign(size, 0);
     layer.clamps.clear();
   }
@@ -73,18 +75,27 @@ void Chain::Draw(size_t index, const Floats& logits) {
   Changed(index);
 }
 
-double Chain::Guess(size_t index) {
-  if (index == 1 && has_feature_guess_) return feature_guess_partition_;
+SparseVector Chain::Guesses(size_t index) const {
+  return {std::span(all_units_).first(parameters_->width(index)), layers_[index].guesses.data()};
+}
+
+double Chain::GuessFrom(size_t index, SparseVector inputs) {
   Layer& layer = layers_[index];
-  Apply(parameters_->recognition[index - 1], Inputs(index - 1), layer.guess_logits.data());
+  Apply(parameters_->recognition[index - 1], inputs, layer.guess_logits.data());
   LeaveOutPadding(parameters_->width(index), layer.guess_logits);
-  const double partition = kernels::Logistic(layer.guess_logits.data(), layer.guesses.size(),
-                                             layer.limits.data(), layer.guesses.data());
-  if (index == 1) {
-    has_feature_guess_ = true;
-    feature_guess_partition_ = partition;
-  }
-  return partition;
+  return kernels::Logistic(layer.guess_logits.data(), layer.guesses.size(), layer.limits.data(),
+                           layer.guesses.data());
+}
+
+double Chain::Guess(size_t index) {
+  if (index > 1) return GuessFrom(index, Active(index - 1));
+  if (!feature_guess_partition_) feature_guess_partition_ = GuessFrom(1, observation_.inputs());
+  return *feature_guess_partition_;
+}
+
+void Chain::Recognize() {
+  Guess(1);
+  for (size_t index = 2; index < layers_.size(); ++index) GuessFrom(index, Guesses(index - 1));
 }
 
 double Chain::Propose() {

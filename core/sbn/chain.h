@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -73,6 +74,8 @@ class Chain {
   const Layer& layer(size_t index) const { return layers_[index]; }
   // The units of a layer of causes that are on; none above the top layer.
   SparseVector Active(size_t index) const;
+  // All units of a layer of causes, with their guesses as values.
+  SparseVector Guesses(size_t index) const;
   // What the recognition network reads from a layer.
   SparseVector Inputs(size_t index) const {
     return index == 0 ? observation_.inputs() : Active(index);
@@ -84,6 +87,8 @@ class Chain {
   void Draw(size_t index, const Floats& logits);
   // Sets a layer's guesses from the states below, and returns the sum of log(1 + e^logit).
   double Guess(size_t index);
+  // Sets all guesses by passing probabilities, not states, from layer to layer.
+  void Recognize();
   // Draws all causes from the recognition network q and returns log q(causes | features).
   double Propose();
   // The log-probability of a layer's free units under independent logits whose sum of
@@ -100,6 +105,7 @@ class Chain {
 
  private:
   void ResizeLayers();
+  double GuessFrom(size_t index, SparseVector inputs);
   double Activate(size_t index, const Floats& logits);
   kernels::SweepChain PrepareSweep(size_t index, SweepOptions options);
   void SweepInLogarithms(size_t index, const kernels::SweepChain& sweep);
@@ -109,12 +115,14 @@ class Chain {
   const FlipTables* tables_ = nullptr;
   Observation observation_;
   std::vector<Layer> layers_;
+  // 0, 1, 2, ... as far as the widest layer of causes.
+  std::vector<uint32_t> all_units_;
   Random random_{0};
   // Sweeps since the features' odds were computed afresh; each adds a little rounding error.
   int drift_ = 0;
   bool has_feature_pulls_ = false;
-  bool has_feature_guess_ = false;
-  double feature_guess_partition_ = 0;
+  // What Guess(1) returns, once it has been computed for this row.
+  std::optional<double> feature_guess_partition_;
 };
 
 // The chains that sweep together.

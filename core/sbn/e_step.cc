@@ -100,7 +100,8 @@ void Chunk::SampleByGibbs(std::span<Chain> chains, size_t first) {
     const double log_chance = chains[c].Propose();
     space_.row_sums[first + c].score = chains[c].LogJoint() - log_chance;
   }
-  for (uint32_t sweep = 0; sweep < recipe_.burn_in_sweeps; ++sweep) Chain::Sweep(chains, {});
+  for (uint32_t sweep = 0; sweep < recipe_.burn_in_sweeps.value_or(0); ++sweep)
+    Chain::Sweep(chains, {});
   for (uint32_t k = 0; k < recipe_.samples; ++k) {
     Chain::Sweep(chains, {});
     for (size_t c = 0; c < chains.size(); ++c) Record(chains[c], (first + c) * recipe_.samples + k);

@@ -15,10 +15,13 @@ constexpr double kFirstKeep = 0.9;
 constexpr double kSecondKeep = 0.99;
 // Gradients well below this, for one row, take less than a full step.
 constexpr double kDamping = 1e-4;
-constexpr double kRecognitionDamping = 1e-4;
-constexpr double kRecognitionDecay = 0;
-constexpr double kGenerativeDecay = 0;
-constexpr double kCentre = 1;
+// A fitted prior's precision: its bounds, the imagined weights of size 1 that steady it, and how
+// far it moves towards its target in a full step.
+constexpr double kLeastPrecision = 0.1;
+constexpr double kMostPrecision = 30;
+constexpr double kImaginedWeights = 2;
+constexpr double kPriorPace = 0.02;
+
 // Below this a step changes nothing in single precision.
 constexpr double kLeastRate = 1e-12;
 
@@ -34,7 +37,7 @@ GradientStep::Shares GradientStep::Advance(const StepPlan& plan) {
   const double second = 1 - std::pow(kSecondKeep, plan.weight);
   first_mass_ += first * (1 - first_mass_);
   second_mass_ += second * (1 - second_mass_);
-  return {first / first_mass_, second / second_mass_};
+  return {first / first_mass_, second / second_mass_, kPriorPace * plan.weight};
 }
 
 void GradientStep::Prepare(MStep method, const StepPlan& plan, Shares shares,
@@ -50,6 +53,8 @@ void GradientStep::Prepare(MStep method, const StepPlan& plan, Shares shares,
   moments.first.Grow(map.rows(), map.columns());
   moments.second.Grow(map.rows(), map.columns());
   moments.input_means.Grow(1, inputs);
+  moments.log_precisions.Grow(1, inputs);
+  job.noise_per_curvature = generative ? plan.noise_per_curvature : 0;
   job.rows_per_task = generative ? FlipTable::kBlock : std::max<size_t>(16, inputs / 16);
   job.tasks = std::max<size_t>(1, (inputs + job.rows_per_task - 1) / job.rows_per_task);
   if (job.bias_shifts.columns() != map.columns()) job.bias_shifts = Matrix();
@@ -64,14 +69,13 @@ void GradientStep::Prepare(MStep method, const StepPlan& plan, Shares shares,
   rates.damping = 1 / rate;
   if (generative && method == MStep::kGradient) return;
 
-  job.centred = kCentre > 0 && (!generative || !HasLockedBias(parameters.roles[job.map]));
+  job.centred = !generative || (job.map == 0 && !HasLockedBias(parameters.roles[0]));
   rates.first_keep = 1 - shares.first;
   rates.second_keep = 1 - shares.second;
   // The mean gradient of a part of a step is that much noisier than that of a full one.
   rates.second_gain = shares.second * plan.weight;
   rates.root_scale = 1 / rate;
-  rates.damping = (generative ? kDamping : kRecognitionDamping) / rate;
-  rates.keep = 1 - rate * (generative ? kGenerativeDecay : kRecognitionDecay);
+  rates.damping = kDamping / rate;
 }
 
 kernels::AdamRow GradientStep::RowOf(const Job& job, size_t row, const SampleSums& sums,
@@ -87,6 +91,19 @@ kernels::AdamRow GradientStep::RowOf(const Job& job, size_t row, const SampleSum
           .bias_gradient = sums.maps[job.map].gradient[0]};
 }
 
+void GradientStep::StepWithFittedPrior(const Job& job, const kernels::AdamRow& row, double share,
+                                       float& log_precision) {
+  const double precision = std::exp(log_precision);
+  kernels::AdamRates rates = job.rates;
+  rates.gaussian *= precision;
+  kernels::AdamStep(rates, row);
+  const auto [squares, determined] =
+      kernels::MeasureWeights(row, std::max(precision * job.noise_per_curvature, 1e-30));
+  const double target = (determined + kImaginedWeights) / (squares + kImaginedWeights);
+  log_precision +=
+      share * (std::log(std::clamp(target, kLeastPrecision, kMostPrecision)) - log_precision);
+}
+
 void GradientStep::StepWeights(Job& job, size_t task, Shares shares, const SampleSums& sums,
                                Parameters& parameters) {
   const size_t first = task * job.rows_per_task;
@@ -98,14 +115,18 @@ void GradientStep::StepWeights(Job& job, size_t task, Shares shares, const Sampl
     kernels::AdamRow row = RowOf(job, 1 + input, sums, parameters);
     row.input_mean = job.centred ? mean : 0;
     row.bias_shift = job.bias_shifts[task];
-    kernels::AdamStep(job.rates, row);
+    if (job.noise_per_curvature > 0) {
+      StepWithFittedPrior(job, row, shares.prior, moments_[job.map].log_precisions[0][input]);
+    } else {
+      kernels::AdamStep(job.rates, row);
+    }
   }
 }
 
 void GradientStep::StepBiases(Job& job, const SampleSums& sums, Parameters& parameters) {
   kernels::AdamRates rates = job.rates;
   rates.laplace = rates.gaussian = 0;
-  rates.keep = 1;
+
   rates.limit = kMaxValue;
   kernels::AdamRow row = RowOf(job, 0, sums, parameters);
   row.bias_shift = job.bias_shifts[0];
@@ -166,6 +187,7 @@ void GradientStep::Save(ByteWriter& out) const {
     WriteMatrix(moments.first, out);
     WriteMatrix(moments.second, out);
     WriteMatrix(moments.input_means, out);
+    WriteMatrix(moments.log_precisions, out);
   }
 }
 
@@ -181,7 +203,8 @@ GradientStep GradientStep::Load(const Parameters& parameters, ByteReader& in) {
     const Matrix& shape = parameters.map(map);
     Moments moments = {ReadMatrix(in, shape.rows(), shape.columns(), 1e13),
                        ReadMatrix(in, shape.rows(), shape.columns(), 1e25),
-                       ReadMatrix(in, 1, shape.rows() - 1, 1e3)};
+                       ReadMatrix(in, 1, shape.rows() - 1, 1e3),
+                       ReadMatrix(in, 1, shape.rows() - 1, 20)};
     in.Require(std::ranges::all_of(moments.second.values(), [](float v) { return v >= 0; }),
                "the optimiser's second moments");
     in.Require(

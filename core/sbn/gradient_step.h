@@ -14,9 +14,16 @@
 
 namespace beliefnet::sbn {
 
-// The first-order M-steps: Adam, or plain gradient ascent for the generative network. Adam steps as
-// if each input had its mean subtracted. That has the same fixed points, and it stops the weights
-// from all moving together to do the bias's job, which is the direction of highest curvature.
+// The first-order M-steps: Adam, or plain gradient ascent for the generative network. For the
+// features and the recognition network, Adam steps as if each input had its mean subtracted. That
+// has the same fixed points, and it stops the weights from all moving together to do the bias's
+// job, which is the direction of highest curvature. Between layers of causes it only makes them
+// less sparse.
+//
+// Unless told a strength, it also fits a Gaussian prior to each cause's weights by MacKay's
+// evidence rule: precision = (weights that the data determine) / (sum of squared weights). A weight
+// counts as determined by c / (c + precision), where the curvature c comes from Adam's second
+// moment. So few rows, or a cause with little to do, get a strong prior, and many rows a weak one.
 class GradientStep {
  public:
   // Changes the maps whose rate is not 0 and refills their tables. The result is always finite.
@@ -37,6 +44,8 @@ class GradientStep {
     Matrix second;
     // One row.
     Matrix input_means;
+    // One row: the logarithm of the precision of each input's fitted prior.
+    Matrix log_precisions;
   };
 
   // One map's part of one step.
@@ -44,6 +53,7 @@ class GradientStep {
     size_t map = 0;
     kernels::AdamRates rates;
     bool centred = true;
+    double noise_per_curvature = 0;
     size_t rows_per_task = 0;
     size_t tasks = 0;
     // A row for each task.
@@ -54,6 +64,7 @@ class GradientStep {
   struct Shares {
     double first = 1;
     double second = 1;
+    double prior = 1;
   };
 
   Shares Advance(const StepPlan& plan);
@@ -61,6 +72,8 @@ class GradientStep {
                const Parameters& parameters, Job& job);
   kernels::AdamRow RowOf(const Job& job, size_t row, const SampleSums& sums,
                          Parameters& parameters);
+  static void StepWithFittedPrior(const Job& job, const kernels::AdamRow& row, double share,
+                                  float& log_precision);
   void StepWeights(Job& job, size_t task, Shares shares, const SampleSums& sums,
                    Parameters& parameters);
   void StepBiases(Job& job, const SampleSums& sums, Parameters& parameters);

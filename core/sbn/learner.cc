@@ -61,7 +61,9 @@ class OnlineLearner final : public Learner {
 
   void Expect(RowSpan rows, uint64_t first_row, const WorkContext& work,
               Statistics& statistics) const override {
-    RunEStep(recipe_, parameters_, tables_, rows, Key(Stream::kExpect), first_row, work,
+    Recipe recipe = recipe_;
+    recipe.burn_in_sweeps = BurnInSweeps(recipe_, parameters_.depth(), clock_);
+    RunEStep(recipe, parameters_, tables_, rows, Key(Stream::kExpect), first_row, work,
              static_cast<SampleSums&>(statistics));
   }
 
@@ -70,7 +72,7 @@ class OnlineLearner final : public Learner {
                 const WorkContext& work) override {
     const auto& sums = static_cast<const SampleSums&>(statistics);
     if (sums.num_rows == 0) return true;
-    if (sums.Conforms(parameters_)) {
+    if (sums.Conforms(recipe_, parameters_)) {
       Step(sums, schedule, work);
     } else {
       SampleSums grown;

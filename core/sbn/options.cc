@@ -6,9 +6,10 @@
 namespace beliefnet::sbn {
 namespace {
 
+constexpr double kCountGradientRate = 0.2;
 constexpr double kBernoulliRate = 0.03;
-constexpr double kCountRate = 0.01;
-constexpr double kGradientRate = 0.5;
+constexpr double kCountRate = 0.025;
+constexpr double kGradientRate = 2;
 constexpr double kLaplaceStrength = 0.1;
 constexpr double kGaussianStrength = 1;
 
@@ -58,8 +59,9 @@ absl::Status Validate(const Options& options) {
 }
 
 double DefaultRate(const Options& options) {
-  if (options.m_step == MStep::kGradient) return kGradientRate;
-  return options.likelihood == Likelihood::kBernoulli ? kBernoulliRate : kCountRate;
+  const bool binary = options.likelihood == Likelihood::kBernoulli;
+  if (options.m_step == MStep::kGradient) return binary ? kGradientRate : kCountGradientRate;
+  return binary ? kBernoulliRate : kCountRate;
 }
 
 }  // namespace
@@ -74,13 +76,15 @@ absl::StatusOr<Recipe> Resolve(const Options& options) {
       .dispersion = options.dispersion,
       .e_step = options.e_step,
       .samples = options.samples.value_or(paper ? 10 : 1),
-      .burn_in_sweeps = options.burn_in_sweeps.value_or(1),
+      .burn_in_sweeps = options.burn_in_sweeps,
       .m_step = options.m_step,
       .inner_iterations = options.inner_iterations.value_or(1),
       .learning_rate = options.learning_rate.value_or(DefaultRate(options)),
       .laplace = prior == Prior::kLaplace ? options.prior_strength.value_or(kLaplaceStrength) : 0,
       .gaussian =
-          prior == Prior::kGaussian ? options.prior_strength.value_or(kGaussianStrength) : 0};
+          prior == Prior::kGaussian ? options.prior_strength.value_or(kGaussianStrength) : 0,
+      .fits_prior =
+          prior == Prior::kGaussian && !options.prior_strength && options.m_step == MStep::kAdam};
 }
 
 }  // namespace beliefnet::sbn

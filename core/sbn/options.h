@@ -52,13 +52,16 @@ struct Recipe {
   std::optional<double> dispersion;
   EStep e_step = EStep::kGibbs;
   uint32_t samples = 1;
-  uint32_t burn_in_sweeps = 0;
+  // When unset, the learner follows BurnInSweeps and the E-step alone takes none.
+  std::optional<uint32_t> burn_in_sweeps;
   MStep m_step = MStep::kAdam;
   uint32_t inner_iterations = 1;
   double learning_rate = 0;
   // The strength of each kind of prior.
   double laplace = 0;
   double gaussian = 0;
+  // Training fits each cause's own Gaussian prior, as a multiple of `gaussian`.
+  bool fits_prior = false;
 };
 
 // Fails with INVALID_ARGUMENT, naming the field, its value and the bound that it breaks.

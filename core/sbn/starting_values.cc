@@ -12,7 +12,7 @@ namespace {
 
 constexpr double kWeightDeviation = 0.05;
 // Causes start out sparse, which makes them specific and sweeps cheap.
-constexpr double kBinaryCauseBias = -1;
+constexpr double kBinaryCauseBias = -3;
 constexpr double kCountCauseBias = -2;
 // A seeded cause makes its features twenty times as likely.
 constexpr double kSeedWeight = 3;
@@ -33,8 +33,12 @@ float RateLogit(const Parameters& parameters, double rate) {
 
 }  // namespace
 
-std::vector<size_t> DefaultLayers(Likelihood /*likelihood*/, size_t num_features, size_t rows) {
-  return {std::clamp<size_t>(std::min(2 * num_features, rows / 4), 8, 128)};
+// The fitted prior quietens causes that the data do not need, so too many cost only time. Upper
+// layers pay on binary data of every size, and hardly on counts.
+std::vector<size_t> DefaultLayers(Likelihood likelihood, size_t num_features, size_t rows) {
+  const size_t width = std::clamp<size_t>(std::min(2 * num_features, rows / 8), 8, 128);
+  if (likelihood != Likelihood::kBernoulli || width < 32) return {width};
+  return {width, width / 2, width / 4};
 }
 
 void StartFeatures(RowSpan rows, Parameters& parameters) {

@@ -19,6 +19,10 @@ void AddMatrix(const Matrix& from, Matrix& to) {
   }
 }
 
+bool HasShape(const Matrix& matrix, size_t rows, size_t columns) {
+  return matrix.rows() == rows && matrix.columns() == columns;
+}
+
 size_t CurvatureRows(const Recipe& recipe, const Parameters& parameters, size_t map) {
   const bool wanted = recipe.m_step == MStep::kPolyaGamma && map <= parameters.depth();
   return wanted ? PairIndex(0, parameters.map(map).rows()) : 0;
@@ -60,12 +64,15 @@ void SampleSums::Clear() {
   samples.Clear();
 }
 
-bool SampleSums::Conforms(const Parameters& parameters) const {
+bool SampleSums::Conforms(const Recipe& recipe, const Parameters& parameters) const {
   if (maps.size() != parameters.num_maps()) return false;
   for (size_t map = 0; map < maps.size(); ++map) {
-    const Matrix& gradient = maps[map].gradient;
     const Matrix& shape = parameters.map(map);
-    if (gradient.rows() != shape.rows() || gradient.columns() != shape.columns()) return false;
+    if (!HasShape(maps[map].gradient, shape.rows(), shape.columns()) ||
+        !HasShape(maps[map].inputs, 1, shape.rows() - 1) ||
+        !HasShape(maps[map].curvature, CurvatureRows(recipe, parameters, map), shape.columns())) {
+      return false;
+    }
   }
   return true;
 }
@@ -126,7 +133,6 @@ absl::StatusOr<std::unique_ptr<SampleSums>> SampleSums::Load(const Recipe& recip
                   "the kept samples")) {
     return in.status();
   }
-  sums->Conform(recipe, parameters);
   return sums;
 }
 

@@ -49,7 +49,7 @@ struct SampleSums final : Statistics {
 
   // Gives every matrix the shape that the parameters call for, which may have grown.
   void Conform(const Recipe& recipe, const Parameters& parameters);
-  bool Conforms(const Parameters& parameters) const;
+  bool Conforms(const Recipe& recipe, const Parameters& parameters) const;
   // Counts more samples, and keeps them if they are all there and not too many.
   void CountSamples(uint64_t count, const RowBatch& kept);
 

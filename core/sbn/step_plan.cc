@@ -7,26 +7,44 @@
 namespace beliefnet::sbn {
 namespace {
 
-constexpr double kFirstStepRows = 128;
-constexpr double kLastStepRows = 128;
-constexpr double kRowsPerGrowth = 60000;
+// Small steps get training going, and larger ones later have less noise and less overhead.
+constexpr double kFirstStepRows = 96;
+constexpr double kLastStepRows = 256;
+constexpr double kRowsPerGrowth = 20000;
+// A Polya-Gamma step costs a solve for every unit, whatever its rows.
 constexpr double kPolyaGammaStepRows = 512;
 
+// Burn-in grows as the square root of the rows seen, in these units, up to a limit.
+constexpr double kRowsPerSweep = 30000;
+constexpr double kCountRowsPerSweep = 300000;
+constexpr double kMostSweeps = 8;
+
+// The rate rises over the first rows, while Adam's moments are guesses, and then falls as the
+// inverse square root of the rows seen. A budget takes it on to zero. Without one it falls sooner,
+// but only to a floor, so that an endless stream never stops learning.
 constexpr double kRampRows = 1000;
 constexpr double kDecayRows = 1e6;
-constexpr double kStreamDecayRows = 20000;
+constexpr double kCountDecayRows = 40000;
+constexpr double kStreamDecayRows = 10000;
 constexpr double kStreamFloor = 0.1;
+
 constexpr double kRecognitionRate = 0.01;
-constexpr double kCountRecognitionRate = 0.01;
-constexpr double kNvilRate = 0.003;
+constexpr double kCountRecognitionRate = 0.025;
+constexpr double kNvilRate = 0.02;
+
+// The first rows of a stream would otherwise face a prior that flattens every weight.
 constexpr double kLeastPriorRows = 100;
+// The paper's alpha.
 constexpr double kBlendPower = 0.501;
 
+bool OfCounts(const Recipe& recipe) { return recipe.likelihood != Likelihood::kBernoulli; }
+
 // The learning rate as a part of the largest.
-double Pace(double rows_seen, const Schedule& schedule) {
+double Pace(const Recipe& recipe, double rows_seen, const Schedule& schedule) {
   const double ramp = schedule.full_batch ? 1 : std::min(1.0, rows_seen / kRampRows);
   if (schedule.progress) {
-    return ramp * (1 - *schedule.progress) / std::sqrt(1 + rows_seen / kDecayRows);
+    return ramp * (1 - *schedule.progress) /
+           std::sqrt(1 + rows_seen / (OfCounts(recipe) ? kCountDecayRows : kDecayRows));
   }
   const double memory = std::min(rows_seen, schedule.half_life_rows.value_or(rows_seen));
   return ramp * std::max(kStreamFloor, 1 / std::sqrt(1 + memory / kStreamDecayRows));
@@ -53,7 +71,7 @@ double Blend(double full_steps, double rows, double weight, const Schedule& sche
 
 double RecognitionRate(const Recipe& recipe) {
   if (recipe.e_step == EStep::kRecognition) return kNvilRate;
-  return recipe.likelihood == Likelihood::kBernoulli ? kRecognitionRate : kCountRecognitionRate;
+  return OfCounts(recipe) ? kCountRecognitionRate : kRecognitionRate;
 }
 
 }  // namespace
@@ -64,11 +82,18 @@ size_t StepRows(const Recipe& recipe, Clock clock) {
   return static_cast<size_t>(std::min(rows, kLastStepRows) / 16) * 16;
 }
 
+uint32_t BurnInSweeps(const Recipe& recipe, size_t depth, Clock clock) {
+  if (recipe.burn_in_sweeps) return *recipe.burn_in_sweeps;
+  const double sweeps =
+      std::sqrt(clock.rows / (OfCounts(recipe) ? kCountRowsPerSweep : kRowsPerSweep));
+  return std::min(sweeps + (depth > 1 ? 1 : 0), kMostSweeps);
+}
+
 StepPlan PlanStep(const Recipe& recipe, Clock clock, uint64_t rows, const Schedule& schedule) {
   const double step_rows = StepRows(recipe, clock);
   const double weight = schedule.full_batch ? 1 : std::min(1.0, rows / step_rows);
   const double rows_seen = clock.rows + rows;
-  const double pace = Pace(rows_seen, schedule);
+  const double pace = Pace(recipe, rows_seen, schedule);
   const double prior_rows = PriorRows(rows, rows_seen, schedule);
   const double full_steps = std::min<double>(clock.steps, clock.rows / step_rows);
   return {.weight = weight,
@@ -77,7 +102,9 @@ StepPlan PlanStep(const Recipe& recipe, Clock clock, uint64_t rows, const Schedu
           .recognition_rate = pace * RecognitionRate(recipe),
           .blend = Blend(full_steps, rows, weight, schedule),
           .laplace = recipe.laplace / prior_rows,
-          .gaussian = recipe.gaussian / prior_rows};
+          .gaussian = recipe.gaussian / prior_rows,
+          .noise_per_curvature =
+              recipe.fits_prior ? 1 / (prior_rows * std::max<double>(rows, step_rows)) : 0};
 }
 
 }  // namespace beliefnet::sbn

@@ -29,10 +29,17 @@ struct StepPlan {
   // The strength of the priors against the log-likelihood of one row.
   double laplace = 0;
   double gaussian = 0;
+  // Above 0 when priors are fitted: the mean square of a step's gradient that goes with a curvature
+  // of 1 in the log-likelihood of all rows.
+  double noise_per_curvature = 0;
 };
 
 // The rows that make a full step.
 size_t StepRows(const Recipe& recipe, Clock clock);
+
+// The sweeps before a row's first sample. Chains mix more slowly as weights grow, and more slowly
+// through several layers than in one.
+uint32_t BurnInSweeps(const Recipe& recipe, size_t depth, Clock clock);
 
 StepPlan PlanStep(const Recipe& recipe, Clock clock, uint64_t rows, const Schedule& schedule);
 

@@ -8,3 +8,6 @@ target_link_libraries(diagnosis_bench PRIVATE beliefnet_diagnosis_reference)
 add_executable(service_bench service_bench.cc)
 target_link_libraries(service_bench
   PRIVATE beliefnet::client beliefnet_formats beliefnet_server_model beliefnet_server_process)
+
+add_executable(sbn_bench sbn_bench.cc)
+target_link_libraries(sbn_bench PRIVATE beliefnet_eigen beliefnet_formats beliefnet_sbn)

@@ -1,3 +1,5 @@
 beliefnet_library(beliefnet_diagnosis_reference
   SOURCES diagnosis_cases.cc noisy_or_posterior.cc
   DEPS beliefnet_noisy_or_diagnosis)
+
+beliefnet_library(beliefnet_sbn_reference SOURCES sbn_oracle.cc DEPS beliefnet_sbn)

@@ -1,0 +1,1 @@
+beliefnet_test(dense_kernels_test SOURCES dense_kernels_test.cc DEPS beliefnet_dense_kernels)
