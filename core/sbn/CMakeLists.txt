@@ -12,6 +12,7 @@ beliefnet_library(beliefnet_sbn
     flip_tables.cc
     gradient_step.cc
     learner.cc
+    map_tasks.cc
     matrix_codec.cc
     model.cc
     observation.cc

@@ -30,8 +30,6 @@ struct Workspace final : SampleSums::Scratch {
   std::vector<RowSums> row_sums;
   std::vector<double> signals;
   std::vector<std::vector<Evidence>> sampled_causes;
-  // Pairs of a map and one of its tasks.
-  std::vector<std::pair<size_t, size_t>> tasks;
 };
 
 void Subtract(const Floats& from, const Floats& values, float* out) {
@@ -205,16 +203,8 @@ RowBatch Chunk::KeptSamples() const {
 void Chunk::AddTo(const WorkContext& work, SampleSums& sums) {
   work.ParallelFor(space_.products.size(),
                    [&](size_t map, int /*worker*/) { space_.products[map].Index(); });
-  space_.tasks.clear();
-  for (size_t map = 0; map < space_.products.size(); ++map) {
-    for (size_t task = 0; task < space_.products[map].tasks(); ++task) {
-      space_.tasks.emplace_back(map, task);
-    }
-  }
-  work.ParallelFor(space_.tasks.size(), [&](size_t index, int /*worker*/) {
-    const kernels::FlushDenormals flush;
-    const auto [map, task] = space_.tasks[index];
-    space_.products[map].AddTo(task, /*overwrite=*/sums.num_rows == 0, sums.maps[map]);
+  ForEachMapTask(parameters_, work, [&](const MapTask& task) {
+    space_.products[task.map].AddTo(task, /*overwrite=*/sums.num_rows == 0, sums.maps[task.map]);
   });
 
   for (const RowSums& row : space_.row_sums) {

@@ -22,6 +22,9 @@ constexpr double kMostPrecision = 30;
 constexpr double kImaginedWeights = 2;
 constexpr double kPriorPace = 0.02;
 
+// The causes' biases take this part of Adam's step. At a full step they rise before the causes have
+// found their roles, and training ends in a dense code that is several nats worse.
+constexpr double kCauseBiasPace = 0.25;
 // Below this a step changes nothing in single precision.
 constexpr double kLeastRate = 1e-12;
 
@@ -44,7 +47,7 @@ void GradientStep::Prepare(MStep method, const StepPlan& plan, Shares shares,
                            const SampleSums& sums, const Parameters& parameters, Job& job) {
   const bool generative = job.map <= parameters.depth();
   const double rate = plan.weight * (generative ? plan.generative_rate : plan.recognition_rate);
-  job.tasks = 0;
+  job.pieces = 0;
   if (rate < kLeastRate) return;
 
   const Matrix& map = parameters.map(job.map);
@@ -55,10 +58,9 @@ void GradientStep::Prepare(MStep method, const StepPlan& plan, Shares shares,
   moments.input_means.Grow(1, inputs);
   moments.log_precisions.Grow(1, inputs);
   job.noise_per_curvature = generative ? plan.noise_per_curvature : 0;
-  job.rows_per_task = generative ? FlipTable::kBlock : std::max<size_t>(16, inputs / 16);
-  job.tasks = std::max<size_t>(1, (inputs + job.rows_per_task - 1) / job.rows_per_task);
+  job.pieces = CountPieces(parameters, job.map);
   if (job.bias_shifts.columns() != map.columns()) job.bias_shifts = Matrix();
-  job.bias_shifts.Grow(job.tasks, map.columns());
+  job.bias_shifts.Grow(job.pieces, map.columns());
 
   kernels::AdamRates& rates = job.rates = {};
   rates.gradient_scale = 1.0 / sums.num_samples;
@@ -104,17 +106,15 @@ void GradientStep::StepWithFittedPrior(const Job& job, const kernels::AdamRow& r
       share * (std::log(std::clamp(target, kLeastPrecision, kMostPrecision)) - log_precision);
 }
 
-void GradientStep::StepWeights(Job& job, size_t task, Shares shares, const SampleSums& sums,
+void GradientStep::StepWeights(Job& job, const MapTask& task, Shares shares, const SampleSums& sums,
                                Parameters& parameters) {
-  const size_t first = task * job.rows_per_task;
-  const size_t end = std::min(first + job.rows_per_task, parameters.map(job.map).rows() - 1);
-  job.bias_shifts.FillRow(task, 0);
-  for (size_t input = first; input < end; ++input) {
+  job.bias_shifts.FillRow(task.piece, 0);
+  for (size_t input = task.first; input < task.end; ++input) {
     float& mean = moments_[job.map].input_means[0][input];
     mean += shares.second * (sums.maps[job.map].inputs[0][input] / sums.num_samples - mean);
     kernels::AdamRow row = RowOf(job, 1 + input, sums, parameters);
     row.input_mean = job.centred ? mean : 0;
-    row.bias_shift = job.bias_shifts[task];
+    row.bias_shift = job.bias_shifts[task.piece];
     if (job.noise_per_curvature > 0) {
       StepWithFittedPrior(job, row, shares.prior, moments_[job.map].log_precisions[0][input]);
     } else {
@@ -128,11 +128,12 @@ void GradientStep::StepBiases(Job& job, const SampleSums& sums, Parameters& para
   rates.laplace = rates.gaussian = 0;
 
   rates.limit = kMaxValue;
+  if (job.map > 0 && job.map <= parameters.depth()) rates.root_scale /= kCauseBiasPace;
   kernels::AdamRow row = RowOf(job, 0, sums, parameters);
   row.bias_shift = job.bias_shifts[0];
   kernels::AdamStep(rates, row);
-  for (size_t task = 0; task < job.tasks; ++task) {
-    const float* shifts = job.bias_shifts[task];
+  for (size_t piece = 0; piece < job.pieces; ++piece) {
+    const float* shifts = job.bias_shifts[piece];
     for (size_t i = 0; i < row.size; ++i) row.weights[i] -= shifts[i];
   }
   for (size_t i = 0; i < row.size; ++i) {
@@ -145,23 +146,21 @@ void GradientStep::Take(MStep method, const StepPlan& plan, const SampleSums& su
   const Shares shares = Advance(plan);
   moments_.resize(parameters.num_maps());
   jobs_.resize(parameters.num_maps());
-  size_t tasks = 0;
+
   for (size_t map = 0; map < jobs_.size(); ++map) {
     jobs_[map].map = map;
     Prepare(method, plan, shares, sums, parameters, jobs_[map]);
-    tasks += jobs_[map].tasks;
   }
-  work.ParallelFor(tasks, [&](size_t task, int /*worker*/) {
-    const kernels::FlushDenormals flush;
-    Job* job = jobs_.data();
-    for (; task >= job->tasks; ++job) task -= job->tasks;
-    StepWeights(*job, task, shares, sums, parameters);
+  ForEachMapTask(parameters, work, [&](const MapTask& task) {
+    if (jobs_[task.map].pieces == 0) return;
+    StepWeights(jobs_[task.map], task, shares, sums, parameters);
     // The block's weights are still in cache.
-    if (job->map < tables.size()) tables[job->map].Fill(parameters.generative[job->map], task);
+    if (task.map < tables.size())
+      tables[task.map].Fill(parameters.generative[task.map], task.piece);
   });
   const kernels::FlushDenormals flush;
   for (Job& job : jobs_) {
-    if (job.tasks > 0) StepBiases(job, sums, parameters);
+    if (job.pieces > 0) StepBiases(job, sums, parameters);
   }
 }
 

@@ -8,6 +8,7 @@
 #include "core/base/work_context.h"
 #include "core/kernels/adam_step.h"
 #include "core/sbn/flip_tables.h"
+#include "core/sbn/map_tasks.h"
 #include "core/sbn/parameters.h"
 #include "core/sbn/statistics.h"
 #include "core/sbn/step_plan.h"
@@ -54,9 +55,9 @@ class GradientStep {
     kernels::AdamRates rates;
     bool centred = true;
     double noise_per_curvature = 0;
-    size_t rows_per_task = 0;
-    size_t tasks = 0;
-    // A row for each task.
+    // The map's pieces, or 0 if it is left alone.
+    size_t pieces = 0;
+    // A row for each piece.
     Matrix bias_shifts;
   };
 
@@ -74,7 +75,7 @@ class GradientStep {
                          Parameters& parameters);
   static void StepWithFittedPrior(const Job& job, const kernels::AdamRow& row, double share,
                                   float& log_precision);
-  void StepWeights(Job& job, size_t task, Shares shares, const SampleSums& sums,
+  void StepWeights(Job& job, const MapTask& task, Shares shares, const SampleSums& sums,
                    Parameters& parameters);
   void StepBiases(Job& job, const SampleSums& sums, Parameters& parameters);
 

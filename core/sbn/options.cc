@@ -10,7 +10,7 @@ constexpr double kCountGradientRate = 0.2;
 constexpr double kBernoulliRate = 0.03;
 constexpr double kCountRate = 0.025;
 constexpr double kGradientRate = 2;
-constexpr double kLaplaceStrength = 0.1;
+constexpr double kLaplaceStrength = 1;
 constexpr double kGaussianStrength = 1;
 
 template <typename T>

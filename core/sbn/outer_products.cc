@@ -7,7 +7,6 @@ namespace beliefnet::sbn {
 
 void OuterProducts::Reset(const Matrix& map, size_t samples, bool with_curvature) {
   rows_ = map.rows();
-  rows_per_task_ = with_curvature ? 1 : std::max<size_t>(16, rows_ / 16);
   samples_ = samples;
   with_curvature_ = with_curvature;
   if (inputs_.size() < samples) inputs_.resize(samples);
@@ -52,9 +51,9 @@ SparseVector OuterProducts::SamplesOf(size_t row) const {
           listed_values_.empty() ? nullptr : listed_values_.data() + begin};
 }
 
-void OuterProducts::AddTo(size_t task, bool overwrite, SampleSums::Map& sums) const {
-  const size_t first = task * rows_per_task_;
-  for (size_t row = first; row < std::min(rows_, first + rows_per_task_); ++row) {
+void OuterProducts::AddTo(const MapTask& task, bool overwrite, SampleSums::Map& sums) const {
+  // The first piece takes the biases too.
+  for (size_t row = task.piece == 0 ? 0 : 1 + task.first; row < 1 + task.end; ++row) {
     const SparseVector samples = SamplesOf(row);
     kernels::SumRows(residuals_[0], residuals_.stride(), samples,
                      overwrite ? nullptr : sums.gradient[row], sums.gradient[row]);

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "core/sbn/map_tasks.h"
 #include "core/sbn/parameters.h"
 #include "core/sbn/statistics.h"
 
@@ -27,8 +28,7 @@ class OuterProducts {
   void Index();
 
   // Different tasks may run at the same time. With `overwrite`, `sums` is taken to be zero.
-  size_t tasks() const { return (rows_ + rows_per_task_ - 1) / rows_per_task_; }
-  void AddTo(size_t task, bool overwrite, SampleSums::Map& sums) const;
+  void AddTo(const MapTask& task, bool overwrite, SampleSums::Map& sums) const;
 
  private:
   struct Inputs {
@@ -41,7 +41,7 @@ class OuterProducts {
   void AddCurvature(size_t row, bool overwrite, Matrix& curvature) const;
 
   size_t rows_ = 0;
-  size_t rows_per_task_ = 1;
+
   size_t samples_ = 0;
   bool with_curvature_ = false;
   std::vector<Inputs> inputs_;

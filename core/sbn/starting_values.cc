@@ -11,9 +11,11 @@ namespace beliefnet::sbn {
 namespace {
 
 constexpr double kWeightDeviation = 0.05;
-// Causes start out sparse, which makes them specific and sweeps cheap.
-constexpr double kBinaryCauseBias = -3;
-constexpr double kCountCauseBias = -2;
+// Causes of binary data start with about two of a layer on, which makes them specific and leads to
+// better optima than a dense start. Causes of counts do better when more are on.
+constexpr double kFirstActiveCauses = 2;
+constexpr double kHighestCauseBias = -2;
+constexpr double kCountCauseBias = -1.5;
 // A seeded cause makes its features twenty times as likely.
 constexpr double kSeedWeight = 3;
 constexpr double kDefaultTokens = 20;
@@ -94,7 +96,9 @@ void RestartFeatures(std::span<const FeatureId> features, uint64_t rows_seen, ui
 }
 
 void StartCause(Place place, Parameters& parameters) {
-  const float bias = parameters.models_counts() ? kCountCauseBias : kBinaryCauseBias;
+  const double sparse = std::log(kFirstActiveCauses / parameters.width(place.layer));
+  const float bias =
+      parameters.models_counts() ? kCountCauseBias : std::min(sparse, kHighestCauseBias);
   parameters.generative[place.layer][0][place.unit] = bias;
   parameters.recognition[place.layer - 1][0][place.unit] = bias;
 }

@@ -9,8 +9,8 @@ namespace {
 
 // Small steps get training going, and larger ones later have less noise and less overhead.
 constexpr double kFirstStepRows = 96;
-constexpr double kLastStepRows = 256;
-constexpr double kRowsPerGrowth = 20000;
+constexpr double kLastStepRows = 512;
+constexpr double kRowsPerGrowth = 8000;
 // A Polya-Gamma step costs a solve for every unit, whatever its rows.
 constexpr double kPolyaGammaStepRows = 512;
 
@@ -30,7 +30,7 @@ constexpr double kStreamFloor = 0.1;
 
 constexpr double kRecognitionRate = 0.01;
 constexpr double kCountRecognitionRate = 0.025;
-constexpr double kNvilRate = 0.02;
+constexpr double kNvilRate = 0.06;
 
 // The first rows of a stream would otherwise face a prior that flattens every weight.
 constexpr double kLeastPriorRows = 100;

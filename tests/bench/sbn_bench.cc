@@ -71,15 +71,17 @@ std::unique_ptr<Learner> NewLearner(const Options& options, const Data& data) {
       .value();
 }
 
-void TrainOnePass(Learner& learner, RowSpan rows, const WorkContext& work) {
+void Train(Learner& learner, RowSpan rows, size_t passes, const WorkContext& work) {
   const auto statistics = learner.NewStatistics();
-  for (size_t done = 0; done < rows.size(); done += statistics->rows()) {
+  const size_t total = passes * rows.size();
+  for (size_t done = 0; done < total; done += statistics->rows()) {
+    const size_t first = done % rows.size();
     statistics->Clear();
-    learner.Expect(rows.subspan(done, std::min(learner.step_rows(), rows.size() - done)), 0, work,
+    learner.Expect(rows.subspan(first, std::min(learner.step_rows(), rows.size() - first)), 0, work,
                    *statistics);
-    learner.Maximize(
-        *statistics,
-        {.progress = static_cast<double>(done) / rows.size(), .dataset_rows = rows.size()}, work);
+    learner.Maximize(*statistics,
+                     {.progress = static_cast<double>(done) / total, .dataset_rows = rows.size()},
+                     work);
   }
 }
 
@@ -87,7 +89,7 @@ void TrainOnePass(Learner& learner, RowSpan rows, const WorkContext& work) {
 struct Trained {
   explicit Trained(const Data& data) {
     const auto learner = NewLearner({}, data);
-    TrainOnePass(*learner, data.rows, {});
+    Train(*learner, data.rows, 1, {});
     ByteWriter out;
     learner->Save(out);
     // The parameters follow the seed and the two clocks.
@@ -123,6 +125,7 @@ void TimeSweeps(Data data) {
   const kernels::FlushDenormals flush;
   std::vector<Tile> tiles(kRows / kernels::kSweepChains);
   for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
+    if (target == HWY_SSSE3) continue;  // The kernels are not built for it.
     hwy::SetSupportedTargetsForTest(target);
     for (size_t row = 0; row < kRows; ++row) {
       Chain& chain = tiles[row / kernels::kSweepChains][row % kernels::kSweepChains];
@@ -142,12 +145,13 @@ void TimeSweeps(Data data) {
 }
 
 void TimeTraining(const Data& data, Likelihood likelihood) {
+  const size_t passes = std::max<size_t>(1, 180000 / data.rows.size());
   for (const int threads : {1, 2}) {
     ThreadPool pool(threads);
-    const double seconds = BestSeconds(3, [&] {
-      TrainOnePass(*NewLearner({.likelihood = likelihood}, data), data.rows, {&pool});
-    });
-    std::printf("%d thread(s): %.0f rows/s\n", threads, data.rows.size() / seconds);
+    const auto learner = NewLearner({.likelihood = likelihood}, data);
+    const double seconds = Seconds([&] { Train(*learner, data.rows, passes, {&pool}); });
+    std::printf("%d thread(s), %zu passes: %.0f rows/s\n", threads, passes,
+                passes * data.rows.size() / seconds);
   }
 }
 
