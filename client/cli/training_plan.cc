@@ -15,10 +15,11 @@ constexpr uint64_t kMostHeldOut = 512;
 constexpr uint64_t kSmallDataEpochs = 100;
 
 // A budget of no more passes than this is not watched for overfitting, and a longer one from the
-// given pass on. The held-out rows join at the given progress.
+// given pass on. The held-out rows join at the given progress: a later peak would not shorten the
+// run by much, and rows that join when the steps are small are not learned well.
 constexpr uint64_t kSafeEpochs = 10;
 constexpr uint64_t kFirstWatchedEpoch = 2;
-constexpr double kJoiningProgress = 0.7;
+constexpr double kJoiningProgress = 0.4;
 
 // The rows sent grow by this factor between scores, and by at least this many for each held-out
 // row.
@@ -35,6 +36,10 @@ constexpr double kWorthwhileRise = 0.02;
 constexpr uint64_t kFewestSearchRows = 20'000;
 constexpr uint64_t kMostSearchEpochs = 300;
 constexpr uint64_t kMostSearchRows = 1'000'000;
+// A level score is held down by the noise of large steps, and slow annealing gains much more. It
+// takes this many times the rows of the search while that is cheap, and otherwise as many.
+constexpr uint64_t kAnnealingFactor = 4;
+constexpr uint64_t kCheapRows = 200'000;
 
 }  // namespace
 
@@ -76,7 +81,7 @@ std::optional<double> TrainingPlan::Done(const Spent& spent) const {
 }
 
 bool TrainingPlan::HoldsOut(const Spent& spent) const {
-  return held_out_rows_ > 0 && !ending_.has_value() && Progress(spent) < kJoiningProgress;
+  return held_out_rows_ > 0 && !overfitted_ && Progress(spent) < kJoiningProgress;
 }
 
 bool TrainingPlan::WantsScore(const Spent& spent) const {
@@ -90,10 +95,10 @@ void TrainingPlan::Record(const Spent& spent, std::optional<double> gain) {
   overfitted_ = IsFalling();
   if (overfitted_) {
     End(spent, budget_.can_restart ? 0 : spent.rows / 4);
-  } else if (!budget_.given() &&
+  } else if (!budget_.given() && !ending_.has_value() &&
              (IsLevel() ||
               spent.rows >= std::min(kMostSearchRows, kMostSearchEpochs * dataset_rows_))) {
-    End(spent, spent.rows);
+    End(spent, std::max(spent.rows, std::min(kAnnealingFactor * spent.rows, kCheapRows)));
   }
 }
 

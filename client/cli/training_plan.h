@@ -6,7 +6,7 @@
 // The learners take large steps at progress 0 and anneal them to nothing at progress 1.
 // - Under a budget, progress is the share of it that is spent.
 // - With no budget, progress stays at 0 while the score of some held-out rows rises. When doubling
-//   the rows sent has brought little, it rises to 1 over as many rows again.
+//   the rows sent has brought little, it rises to 1 over at least as many rows again.
 // - Either way, a held-out score that falls shows overfitting. The run ends at once if it can be
 //   made again with a better budget, and otherwise after a short annealing.
 // The held-out rows join the others for the last part, so that the model has seen every row.

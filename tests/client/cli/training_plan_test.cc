@@ -96,7 +96,7 @@ TEST(TrainingPlanTest, EveryDataSetIsSeenWholeAndEveryRunEnds) {
   const Curve endless = [](double rows) { return std::log(rows); };
   EXPECT_EQ(Follow({}, 10'000'000, Saturating(1e4)).rows, 10'000'000);
   EXPECT_EQ(Follow({}, 10'000'000, endless).rows, 10'000'000);
-  EXPECT_LT(Follow({}, 200, endless).rows, 200'000);
+  EXPECT_LT(Follow({}, 200, endless).rows, 300'000);
   EXPECT_EQ(Follow({}, 5, endless).scored_rows, 0);
 }
 
