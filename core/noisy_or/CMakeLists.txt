@@ -24,8 +24,10 @@ beliefnet_library(beliefnet_noisy_or
     structure/births.cc
     structure/edge_search.cc
     structure/growth.cc
+    structure/nursery.cc
     structure/pruning.cc
     structure/review.cc
+    structure/splits.cc
     structure/window.cc
     summaries.cc
     traces.cc

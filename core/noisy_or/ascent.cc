@@ -1,5 +1,9 @@
 #include "core/noisy_or/ascent.h"
 
+#include <algorithm>
+#include <cstdint>
+#include <span>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "core/noisy_or/ascent.cc"
 #include "hwy/foreach_target.h"  // Must come before highway.h.
@@ -25,6 +29,11 @@ constexpr float kMaxActivation = 30;
 constexpr float kLeastQ = 1e-10f;
 constexpr float kLeastPullPerWeight = 1e-7f;
 constexpr float kTiny = 1e-30f;
+constexpr float kLeastOff = 1e-20f;
+constexpr float kMostProbability = 1 - 1e-6f;
+
+// The first pass finds the plausible causes, and the second those that others make needless.
+constexpr int kPropagations = 2;
 
 HWY_INLINE Vector All(float value) { return hn::Set(Floats(), value); }
 HWY_INLINE Vector Load(const float* from) { return hn::LoadU(Floats(), from); }
@@ -101,7 +110,7 @@ class LayerAscent {
 
   // Updates q from the parents and from the children's messages, and then sends messages on.
   void UpdateNodes() {
-    float* HWY_RESTRICT messages = graph_.cell_message.data();
+    const float* messages = graph_.cell_message.data();
     for (const Block& block : blocks_) {
       const size_t i = block.first_node;
       Vector q = Load(&nodes_.least_q[i]);
@@ -110,20 +119,28 @@ class LayerAscent {
       }
       Store(q, &nodes_.q[i]);
     }
-    float* HWY_RESTRICT cell_q = graph_.cell_q.data();
-    for (const Block& block : blocks_) {
-      for (size_t lane = 0, i = block.first_node; lane < block.size; ++lane, ++i) {
-        const float q = nodes_.q[i];
-        if (block.hidden) {
-          cell_q[nodes_.cell[i]] = q;
-          messages[nodes_.cell[i]] = 0;
-        }
-        const size_t end = Begin(block) + nodes_.degree[i] * Step();
-        for (size_t j = Begin(block) + lane; j < end; j += Step()) {
-          messages[parent_cell_[j]] += q * effect_[j];
-        }
+    Send([&](size_t i) { return nodes_.q[i]; });
+  }
+
+  // A step of belief propagation. Here `probability_` holds each edge's probability and `share_`
+  // its last message, as a likelihood ratio.
+  void Propagate(bool first) {
+    const size_t begin = Begin(blocks_.front());
+    const size_t end = End(blocks_.back());
+    for (size_t j = begin; j < end; j += Step()) {
+      if (first) {
+        Store(hn::Min(Probability(Load(weight_ + j)), All(kMostProbability)), probability_ + j);
+      } else {
+        // What the parent believes without this child's last message.
+        const Vector q = Load(parent_q_ + j);
+        Store(hn::Div(q, hn::MulAdd(hn::Sub(All(1), q), Load(share_ + j), q)), parent_q_ + j);
       }
     }
+    for (const Block& block : blocks_) PropagateBlock(block);
+    for (size_t j = begin; j < end; j += Step()) {
+      Store(hn::Add(Log(Load(share_ + j)), Load(weight_ + j)), effect_ + j);
+    }
+    Send([](size_t) { return 1.0f; });
   }
 
   // Finds the layer's terms of the bound, and its counts.
@@ -152,6 +169,56 @@ class LayerAscent {
     for (const Block& block : blocks_) {
       const Vector values = Load(&node_values[block.first_node]);
       for (size_t j = Begin(block), end = End(block); j < end; j += Step()) visit(j, values);
+    }
+  }
+
+  // Publishes q, and adds `factor(node)` times each edge's effect to its parent's message.
+  template <typename Factor>
+  HWY_INLINE void Send(Factor factor) {
+    float* HWY_RESTRICT messages = graph_.cell_message.data();
+    float* HWY_RESTRICT cell_q = graph_.cell_q.data();
+    for (const Block& block : blocks_) {
+      for (size_t lane = 0, i = block.first_node; lane < block.size; ++lane, ++i) {
+        if (block.hidden) {
+          cell_q[nodes_.cell[i]] = nodes_.q[i];
+          messages[nodes_.cell[i]] = 0;
+        }
+        const float scale = factor(i);
+        const size_t end = Begin(block) + nodes_.degree[i] * Step();
+        for (size_t j = Begin(block) + lane; j < end; j += Step()) {
+          messages[parent_cell_[j]] += scale * effect_[j];
+        }
+      }
+    }
+  }
+
+  // If a node's children alone put it on with probability s, and its parents leave it off with
+  // probability A, then what lies below it has the likelihood s (1 - A) + (1 - s) A.
+  HWY_INLINE void PropagateBlock(const Block& block) {
+    const size_t i = block.first_node;
+    const size_t end = End(block);
+    Vector s = Load(&nodes_.least_q[i]);
+    if (block.hidden) {
+      const Vector messages = Gather(graph_.cell_message.data(), &nodes_.cell[i]);
+      s = hn::Max(s, Sigmoid(hn::Sub(messages, Load(&nodes_.outgoing[i]))));
+    }
+    const Vector leak = hn::Div(All(1), Load(&nodes_.inverse_leak_probability[i]));
+    const auto on = [&](Vector off)
+                        HWY_ATTR { return hn::Mul(s, hn::Max(hn::Sub(All(1), off), leak)); };
+    const auto likelihood = [&](Vector off)
+                                HWY_ATTR { return hn::MulAdd(hn::Sub(All(1), s), off, on(off)); };
+    const auto miss = [&](size_t j) HWY_ATTR {
+      return hn::NegMulAdd(Load(parent_q_ + j), Load(probability_ + j), All(1));
+    };
+    Vector off = hn::Max(hn::Sub(All(1), leak), All(0));
+    for (size_t j = Begin(block); j < end; j += Step()) {
+      off = hn::Max(hn::Mul(off, miss(j)), All(kLeastOff));
+    }
+    Store(hn::Div(on(off), likelihood(off)), &nodes_.q[i]);
+    for (size_t j = Begin(block); j < end; j += Step()) {
+      const Vector without = hn::Div(off, miss(j));
+      const Vector with = hn::NegMulAdd(without, Load(probability_ + j), without);
+      Store(hn::Div(likelihood(with), likelihood(without)), share_ + j);
     }
   }
 
@@ -214,7 +281,8 @@ class LayerAscent {
 };
 
 struct Steps {
-  bool start = false;
+  bool first = false;  // Of its kind.
+  bool propagate = false;
   bool shares = false;
   bool nodes = false;
   bool finish = false;
@@ -225,9 +293,9 @@ struct Steps {
 HWY_NOINLINE void Pass(LocalGraph& graph, Steps steps) {
   for (size_t layer = 0; layer < graph.num_layers(); ++layer) {
     LayerAscent ascent(graph, layer);
-    if (steps.start) ascent.Start();
     ascent.GatherParents();
-    if (steps.shares) ascent.UpdateShares(steps.start);
+    if (steps.shares) ascent.UpdateShares(steps.first);
+    if (steps.propagate) ascent.Propagate(steps.first);
     if (steps.nodes) ascent.UpdateNodes();
     if (steps.finish) ascent.Finish();
   }
@@ -237,10 +305,22 @@ HWY_NOINLINE void Pass(LocalGraph& graph, Steps steps) {
 
 void AscendRows(const Parameters& parameters, RowSpan rows, const AscentOptions& options,
                 LocalGraph& graph) {
-  graph.Build(parameters, rows, options.scope, hn::Lanes(Floats()));
+  const auto propagates = [&](size_t row) {
+    return rows[row].features.size() < options.propagate_below;
+  };
+  size_t alike = 1;
+  while (alike < std::min(rows.size(), LocalGraph::kMaxRows) &&
+         propagates(alike) == propagates(0)) {
+    ++alike;
+  }
+  graph.Build(parameters, rows.subspan(0, alike), options.scope, hn::Lanes(Floats()));
+  for (size_t layer = 0; layer < graph.num_layers(); ++layer) LayerAscent(graph, layer).Start();
+  for (int pass = 0; propagates(0) && pass < kPropagations; ++pass) {
+    Pass(graph, {.first = pass == 0, .propagate = true});
+  }
   // A round's last update of r is made by the next pass.
   for (int round = 0; round < options.rounds; ++round) {
-    Pass(graph, {.start = round == 0, .shares = true, .nodes = true});
+    Pass(graph, {.first = round == 0, .shares = true, .nodes = true});
     for (int sweep = 1; sweep < options.node_sweeps; ++sweep) Pass(graph, {.nodes = true});
     for (int update = 1; update < options.share_updates; ++update) Pass(graph, {.shares = true});
   }
@@ -258,6 +338,16 @@ HWY_EXPORT(AscendRows);
 void Ascend(const Parameters& parameters, RowSpan rows, const AscentOptions& options,
             LocalGraph& graph) {
   HWY_DYNAMIC_DISPATCH(AscendRows)(parameters, rows, options, graph);
+}
+
+AscentOptions SuitedTo(const Parameters& parameters, AscentOptions options) {
+  constexpr double kStrongMeanWeight = 0.4;
+  double sum = 0;
+  for (CauseId cause = 0; cause < parameters.num_causes(); ++cause) {
+    sum += parameters.OutgoingWeight(cause);
+  }
+  if (sum > kStrongMeanWeight * parameters.num_edges()) options.propagate_below = SIZE_MAX;
+  return options;
 }
 
 LocalGraph& ThreadLocalGraph() {

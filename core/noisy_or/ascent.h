@@ -40,7 +40,14 @@ struct AscentOptions {
   int rounds = 3;
   int node_sweeps = 1;
   int share_updates = 1;
+  // Rows with fewer features than this start q from belief propagation. The ascent alone cannot
+  // turn off a cause that others make needless, since the cause holds shares of their children.
+  // Only long rows under weak edges end higher from the plain start.
+  size_t propagate_below = 20;
 };
+
+// Makes every row start from belief propagation if edges are strong. Takes a pass over the causes.
+AscentOptions SuitedTo(const Parameters& parameters, AscentOptions options);
 
 // Infers the first of `rows` and as many more as suits, and leaves the results in `graph`, which
 // has an entry of `bounds` for each row taken. Runs on the best instruction set of the machine.

@@ -14,14 +14,14 @@ namespace {
 // What starting values are worth, in rows for leaks and in activations for a cause's edges.
 constexpr double kGivenLeakMass = 200;
 constexpr double kGivenCauseMass = 20;
-constexpr double kGuessedCauseMass = 5;
+constexpr double kGuessedCauseMass = 1;
 
 // Where training starts values that are unset. Edges vary so that twin causes part ways.
-constexpr double kStartingFeatureEdge = 0.03;
-constexpr double kStartingCauseEdge = 0.03;
-constexpr double kStartingSpread = 0.3;
-constexpr double kStartingFeatureLeak = 0.002;
-constexpr double kStartingCauseLeak = 0.01;
+constexpr double kStartingFeatureEdge = 0.025;
+constexpr double kStartingCauseEdge = 0.1;
+constexpr double kStartingSpread = 0.22;
+constexpr double kStartingFeatureLeak = 0.005;
+constexpr double kStartingCauseLeak = 0.02;
 
 // EM takes long to come down from the weight that stands for a probability of 1.
 constexpr double kMaxStartingWeight = 7;
@@ -97,8 +97,9 @@ absl::StatusOr<TrainingState> StateFromNetwork(const Network& network, uint64_t 
     if (edge.value || edge.locked) continue;
     Random random(StreamKey(seed, edge.parent, KeyOf(edge.child)));
     const double typical = edge.child.hidden() ? kStartingCauseEdge : kStartingFeatureEdge;
-    state.parameters.SetEdge(edge.parent, edge.child,
-                             typical * std::exp(kStartingSpread * random.Normal()));
+    const double spread =
+        kStartingSpread * std::log1p(graph.parents(graph.Index(edge.child)).size());
+    state.parameters.SetEdge(edge.parent, edge.child, typical * std::exp(spread * random.Normal()));
   }
   return state;
 }

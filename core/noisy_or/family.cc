@@ -10,7 +10,7 @@
 #include "core/base/status_macros.h"
 #include "core/noisy_or/editing.h"
 #include "core/noisy_or/learner.h"
-#include "core/noisy_or/structure/growth.h"
+#include "core/noisy_or/structure/nursery.h"
 #include "core/noisy_or/structure/review.h"
 
 namespace beliefnet::noisy_or {

@@ -67,10 +67,10 @@ absl::Status NoisyOrLearner::BuildGraph(RowSpan rows, const WorkContext& work) {
       const size_t end = rows.size() * (step % steps + 1) / steps;
       const bool last_pass = step / steps + 1 == passes;
       statistics.Clear();
-      statistics.Expect(
-          {state_.parameters, defaults.ascent, last_pass ? TraceCapacity() : Traces::Capacity(),
-           StreamKey(state_.seed, state_.memory.rows)},
-          RowSpan(shuffled).subspan(begin, end - begin), 0, work);
+      statistics.Expect({state_.parameters, SuitedTo(state_.parameters, defaults.ascent),
+                         last_pass ? TraceCapacity() : Traces::Capacity(),
+                         StreamKey(state_.seed, state_.memory.rows)},
+                        RowSpan(shuffled).subspan(begin, end - begin), 0, work);
       Step(statistics, schedule, defaults);
       state_.window.Fill(statistics.traces(), TraceCapacity());
     }
@@ -104,7 +104,8 @@ void NoisyOrLearner::Expect(RowSpan rows, uint64_t first_row, const WorkContext&
                             Statistics& statistics) const {
   const bool tracing = state_.learns_structure && state_.searching;
   static_cast<RowStatistics&>(statistics)
-      .Expect({state_.parameters, options_.ascent, tracing ? TraceCapacity() : Traces::Capacity(),
+      .Expect({state_.parameters, SuitedTo(state_.parameters, options_.ascent),
+               tracing ? TraceCapacity() : Traces::Capacity(),
                StreamKey(state_.seed, state_.memory.rows)},
               rows, first_row, work);
 }

@@ -6,12 +6,18 @@
 namespace beliefnet::noisy_or {
 namespace {
 
-constexpr double kDuplicateCosine = 0.9;
+constexpr double kDuplicateCosine = 0.95;
 // An edge with less of its cause's squared norm than this hardly moves a cosine.
 constexpr double kNegligibleShare = 1e-3;
 
 // Rises like the probability and costs less.
 double Strength(double weight) { return 1 - 1 / (1 + weight); }
+
+double SquaredStrength(std::span<const Graph::Link> children) {
+  double sum = 0;
+  for (const Graph::Link& child : children) sum += Strength(child.weight) * Strength(child.weight);
+  return sum;
+}
 
 }  // namespace
 
@@ -30,34 +36,34 @@ std::vector<float> RoughPriors(const Graph& graph) {
 }
 
 double DuplicateFinder::SquaredNorm(CauseId cause) {
-  double& sum = squared_norms_[cause];
-  if (sum >= 0) return sum;
-  sum = 0;
-  for (const Graph::Link& child : graph_.children(cause)) {
-    sum += Strength(child.weight) * Strength(child.weight);
-  }
-  return sum;
+  double& cached = squared_norms_[cause];
+  if (cached < 0) cached = SquaredStrength(graph_.children(cause));
+  return cached;
 }
 
 std::optional<CauseId> DuplicateFinder::Find(CauseId cause) {
-  const double squared_norm = SquaredNorm(cause);
-  const double negligible = kNegligibleShare * squared_norm / graph_.children(cause).size();
+  return MostLike(graph_.children(cause), cause, kDuplicateCosine);
+}
+
+std::optional<CauseId> DuplicateFinder::MostLike(std::span<const Graph::Link> children, CauseId end,
+                                                 double cosine) {
+  const double squared_norm = SquaredStrength(children);
+  const double negligible = kNegligibleShare * squared_norm / children.size();
   std::vector<CauseId> others;
-  for (const Graph::Link& child : graph_.children(cause)) {
+  for (const Graph::Link& child : children) {
     const double strength = Strength(child.weight);
     if (strength * strength <= negligible) continue;
     for (const auto [other, weight] : graph_.parents(child.node)) {
-      if (other >= cause) break;
+      if (other >= end) break;
       if (products_[other] == 0) others.push_back(other);
       products_[other] += strength * Strength(weight);
     }
   }
   std::optional<CauseId> best;
-  double best_cosine = kDuplicateCosine;
   for (const CauseId other : others) {
     const double product = std::exchange(products_[other], 0);
-    if (product <= best_cosine * std::sqrt(squared_norm * SquaredNorm(other))) continue;
-    best_cosine = product / std::sqrt(squared_norm * SquaredNorm(other));
+    if (product <= cosine * std::sqrt(squared_norm * SquaredNorm(other))) continue;
+    cosine = product / std::sqrt(squared_norm * SquaredNorm(other));
     best = other;
   }
   return best;

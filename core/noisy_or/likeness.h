@@ -5,6 +5,7 @@
 
 #include <cmath>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "core/noisy_or/graph.h"
@@ -28,6 +29,9 @@ class DuplicateFinder {
 
   // The cause with a lower id that is most like `cause`, if any is a duplicate.
   std::optional<CauseId> Find(CauseId cause);
+  // The cause below `end` that is most like one with these children, if any is above `cosine`.
+  std::optional<CauseId> MostLike(std::span<const Graph::Link> children, CauseId end,
+                                  double cosine);
 
  private:
   double SquaredNorm(CauseId cause);

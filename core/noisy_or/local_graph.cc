@@ -9,8 +9,8 @@
 namespace beliefnet::noisy_or {
 namespace {
 
-// A high start lets every cause compete for the evidence; a low one ends in worse optima.
-constexpr float kStartingQ = 0.5f;
+constexpr float kStartingQPerFeature = 0.007f;
+constexpr float kMostStartingQ = 0.5f;
 
 // Rows share a graph while it still fits the fastest caches.
 constexpr size_t kSharedFeatures = 96;
@@ -29,6 +29,11 @@ void GrowTo(size_t size, Vectors&... vectors) {
 }
 
 }  // namespace
+
+float StartingQ(const Row& row) {
+  const float features = std::max<size_t>(row.features.size(), 1);
+  return std::min(kStartingQPerFeature * features, kMostStartingQ);
+}
 
 size_t LocalGraph::Build(const Parameters& parameters, RowSpan rows, Scope scope,
                          size_t lane_count) {
@@ -58,7 +63,6 @@ void LocalGraph::Reset(const Parameters& parameters) {
   blocks.clear();
   exceptions.clear();
   bounds.clear();
-  blind_.clear();
   num_nodes_ = num_edges_ = 0;
   causes_ = parameters.num_causes();
   GrowTo(parameters.top_layer() + 1, pending_);
@@ -67,7 +71,8 @@ void LocalGraph::Reset(const Parameters& parameters) {
 void LocalGraph::AddRow(const Parameters& parameters, const Row& row, Scope scope) {
   const uint32_t number = bounds.size();
   const bool blind = row.unlisted == State::kUnobserved;
-  blind_.push_back(blind);
+  blind_[number] = blind;
+  starting_q_[number] = StartingQ(row);
   bounds.push_back(-parameters.LeakSum(Role::kHidden) -
                    (blind ? 0 : parameters.LeakSum(Role::kObserved)));
   for (const FeatureId feature : row.features) {
@@ -87,7 +92,7 @@ void LocalGraph::AddRow(const Parameters& parameters, const Row& row, Scope scop
   }
   if (!blind && scope == Scope::kLocal) return;
   for (CauseId cause = 0; cause < causes_; ++cause) {
-    if (!included_[Cell(number, cause)]) Include(parameters, number, cause, kStartingQ);
+    if (!included_[Cell(number, cause)]) Include(parameters, number, cause, starting_q_[number]);
     if (blind) Offset(parameters, NodeId::Cause(cause), -1);
   }
 }
@@ -138,7 +143,7 @@ void LocalGraph::AddLayer(const Parameters& parameters, uint32_t layer) {
   pending.clear();
   layer_starts_.push_back(blocks.size());
   for (const auto [row, cause] : std::span(found_).first(num_found_)) {
-    Include(parameters, row, cause, kStartingQ);
+    Include(parameters, row, cause, starting_q_[row]);
   }
 }
 

@@ -1,6 +1,7 @@
 #ifndef BELIEFNET_CORE_NOISY_OR_LOCAL_GRAPH_H_
 #define BELIEFNET_CORE_NOISY_OR_LOCAL_GRAPH_H_
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <new>
@@ -18,6 +19,10 @@ enum class Scope {
            // unobserved.
   kFull,
 };
+
+// The q from which all causes start. The more features a row has, the more causes are really on,
+// and a start that is too low for a long row or too high for a short one ends in a worse optimum.
+float StartingQ(const Row& row);
 
 // The parts of a network that a few rows need, laid out for vector code.
 //
@@ -137,7 +142,8 @@ class LocalGraph {
   size_t causes_ = 0;
   size_t num_nodes_ = 0;
   size_t num_edges_ = 0;
-  std::vector<bool> blind_;                    // The row's unlisted features are unobserved.
+  std::array<bool, kMaxRows> blind_ = {};  // The row's unlisted features are unobserved.
+  std::array<float, kMaxRows> starting_q_ = {};
   std::vector<std::vector<Pending>> pending_;  // By layer.
   std::vector<Pending> sorted_;
   std::vector<uint16_t> included_;  // By cell. Not bytes, whose stores could alias any pointer.

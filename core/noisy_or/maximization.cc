@@ -14,7 +14,7 @@ using Record = std::span<const Counts::Sum>;
 // get enough evidence, but a few passes over a data set say all that it has to say.
 constexpr double kHorizonSteps = 4;
 constexpr double kHorizonShare = 0.1;
-constexpr double kHorizonPasses = 0.5;
+constexpr double kHorizonPasses = 0.25;
 
 // A cause loses at most this much mass for each unit of new exposure.
 constexpr double kFastestForgetting = 2;
@@ -24,6 +24,7 @@ constexpr double kLeakPseudoCount = 0.3;
 
 // The projection of the gradient step.
 constexpr double kLeastGradientWeight = 1e-5;
+constexpr double kMostGradientReach = 0.2;
 
 // The part of the old sums that a step of `rows` keeps.
 double Retention(double rows, const Memory& memory, const Schedule& schedule, size_t step_rows) {
@@ -128,13 +129,18 @@ void ClosedFormStep(const RowStatistics& statistics, const Schedule& schedule, d
   }
 }
 
-// w <- max(w + rate * mean gradient, epsilon).
-void GradientStep(const RowStatistics& statistics, double leak_rate, double edge_rate,
-                  Parameters& parameters) {
+// w <- max(w + rate * mean gradient, epsilon), for a step of `size` up to 1. The gradient grows
+// without limit as a weight nears 0, where a plain step would throw it far past the batch's own
+// optimum, count / exposure. So a step goes at most the part `reach` of the way there.
+void GradientStep(const RowStatistics& statistics, const Options& options, double size,
+                  double reach, Parameters& parameters) {
+  const double leak_rate = size * options.learning_rate;
+  const double edge_rate = leak_rate * options.edge_preconditioner;
   const StepCounts counts(statistics, parameters);
   const double rows = statistics.rows();
   const auto stepped = [&](double weight, double count, double exposure, double rate) {
-    return std::max(weight + rate * (count / weight - exposure) / rows, kLeastGradientWeight);
+    const double factor = std::min(rate / rows, reach * weight / std::max(exposure, 1.0));
+    return std::max(weight + factor * (count / weight - exposure), kLeastGradientWeight);
   };
   parameters.ForEachNode([&](NodeId node) {
     const Record record = statistics.counts().Find(node);
@@ -169,9 +175,9 @@ void UpdateWeights(const RowStatistics& statistics, const Schedule& schedule,
     return ClosedFormStep(statistics, schedule, retention, parameters, memory);
   }
   UpdateCauseMasses(statistics, schedule, retention, memory, [](CauseId, double) {});
-  const double size = schedule.full_batch ? 1 : std::min(rows / step_rows, 1.0);
-  const double rate = options.learning_rate * size * (1 - schedule.progress.value_or(0));
-  GradientStep(statistics, rate, rate * options.edge_preconditioner, parameters);
+  if (schedule.full_batch) return GradientStep(statistics, options, 1, 1, parameters);
+  const double size = std::min(rows / step_rows, 1.0) * (1 - schedule.progress.value_or(0));
+  GradientStep(statistics, options, size, size * kMostGradientReach, parameters);
 }
 
 }  // namespace beliefnet::noisy_or

@@ -11,12 +11,21 @@ constexpr int kQueryRounds = 10;
 }  // namespace
 
 MeanField::MeanField(const Graph& graph, const AscentOptions& options)
-    : parameters_(graph), options_(options) {
+    : parameters_(graph), options_(SuitedTo(parameters_, options)) {
   options_.rounds = std::max(options_.rounds, kQueryRounds);
 }
 
 MeanFieldResult MeanField::Infer(const Row& row, int rounds) const {
+  return Run(row, rounds, options_.propagate_below);
+}
+
+double MeanField::Bound(const Row& row, int rounds) const {
+  return std::max(Run(row, rounds, 0).elbo, Run(row, rounds, SIZE_MAX).elbo);
+}
+
+MeanFieldResult MeanField::Run(const Row& row, int rounds, size_t propagate_below) const {
   AscentOptions options = options_;
+  options.propagate_below = propagate_below;
   if (rounds > 0) options.rounds = rounds;
   RowBatch batch;
   batch.Add(row);

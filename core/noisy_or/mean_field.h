@@ -30,7 +30,12 @@ class MeanField {
   // Takes evidence of every kind. `rounds` of 0 asks for the default.
   MeanFieldResult Infer(const Row& row, int rounds = 0) const;
 
+  // The higher of the bounds from the two kinds of start.
+  double Bound(const Row& row, int rounds = 0) const;
+
  private:
+  MeanFieldResult Run(const Row& row, int rounds, size_t propagate_below) const;
+
   Parameters parameters_;
   AscentOptions options_;
 };

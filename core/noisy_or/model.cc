@@ -14,7 +14,7 @@ namespace beliefnet::noisy_or {
 namespace {
 
 // A score is worth a tighter bound than a tag is.
-constexpr int kScoringRounds = 30;
+constexpr int kScoringRounds = 20;
 
 // Runs `answer(row)` for each of `count` rows, unless the work is cancelled.
 template <typename Answer>
@@ -65,18 +65,13 @@ class NoisyOrModel final : public Model {
     if (options.estimator != Estimator::kAuto && options.estimator != Estimator::kElbo) {
       return diagnosis_.Score(rows, held_out, options, work);
     }
+    // Mean field moves probabilities away from 0 and 1, and then bounds another model's likelihood.
+    if (can_refuse_evidence_) return diagnosis_.Score(rows, held_out, {Estimator::kAis}, work);
     Scores scores{Estimator::kElbo, std::vector<RowScore>(rows.size())};
     const int rounds = options.effort > 0 ? options.effort : kScoringRounds;
     RETURN_IF_ERROR(ForEachRow(rows.size(), work, [&](size_t row) {
-      scores.rows[row].log_likelihood = mean_field_.Infer(rows[row], rounds).elbo;
+      scores.rows[row].log_likelihood = mean_field_.Bound(rows[row], rounds);
     }));
-    if (!can_refuse_evidence_) return scores;
-    // No finite number bounds the log-likelihood of an impossible row.
-    ASSIGN_OR_RETURN(const std::vector<Posterior> posteriors,
-                     diagnosis_.Infer(rows, {.method = Method::kVariational, .effort = 1}, work));
-    for (size_t row = 0; row < rows.size(); ++row) {
-      if (!posteriors[row].status.ok()) scores.rows[row] = {posteriors[row].status};
-    }
     return scores;
   }
 

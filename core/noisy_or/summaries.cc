@@ -13,6 +13,8 @@ namespace {
 
 // A path less likely than this is not followed further down.
 constexpr double kLeastReach = 1e-4;
+// Keeps the rarest features from seeming the most telling.
+constexpr double kLeastBackground = 1e-3;
 // A cause is dead if its prior, or the sum of its edges' probabilities, is below this.
 constexpr double kLeastEffect = 1e-8;
 
@@ -61,7 +63,7 @@ std::vector<WeightedFeature> Summariser::Effects(CauseId cause) const {
 CauseSummary Summariser::Describe(CauseId cause, size_t top) {
   CauseSummary summary{.prior = cause_priors_[cause], .top_features = Effects(cause)};
   for (auto& [feature, weight] : summary.top_features) {
-    weight *= std::log1p(weight / std::max(priors_[graph_.FeatureNode(feature)], kMinWeight));
+    weight *= std::log1p(weight / (priors_[graph_.FeatureNode(feature)] + kLeastBackground));
   }
   KeepBest(summary.top_features, top);
 

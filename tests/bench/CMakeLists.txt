@@ -11,3 +11,7 @@ target_link_libraries(service_bench
 
 add_executable(sbn_bench sbn_bench.cc)
 target_link_libraries(sbn_bench PRIVATE beliefnet_eigen beliefnet_formats beliefnet_sbn)
+
+add_executable(noisy_or_bench noisy_or_bench.cc)
+target_link_libraries(noisy_or_bench
+  PRIVATE beliefnet_formats beliefnet_noisy_or_reference beliefnet_server_model)

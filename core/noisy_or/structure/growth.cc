@@ -9,7 +9,7 @@ namespace beliefnet::noisy_or {
 namespace {
 
 // In nats. Chance alone gives one unrelated pair in some thousands as much.
-constexpr float kLeastEdgeGain = 5;
+constexpr float kLeastEdgeGain = 4;
 constexpr size_t kMostNewParents = 4;
 constexpr float kLeastKeptLeak = 0.3f;
 

@@ -12,7 +12,7 @@ namespace {
 // In nats. It is well below the gain that adds an edge, so that edges do not come and go.
 constexpr double kLeastEdgeWorth = 1;
 // The overlap of two causes' rows, over their union, above which they are one cause.
-constexpr float kTwinOverlap = 0.75f;
+constexpr float kTwinOverlap = 0.6f;
 constexpr float kLeastTwinRows = 10;
 constexpr size_t kTwinSampleRows = 200;
 

@@ -2,12 +2,11 @@
 #define BELIEFNET_CORE_NOISY_OR_STRUCTURE_REVIEW_H_
 
 // Structure learning. Training fills a window with traces, and then a review uses it to merge
-// duplicate causes, prune edges, grow edges and find new causes, layer by layer. The first graph
-// is built by the same reviews, starting from no edges at all.
+// duplicate causes, prune edges, grow edges, split causes and find new ones, layer by layer. The
+// first graph is built by the same reviews, starting from no edges at all.
 
 #include <cstddef>
 #include <cstdint>
-#include <vector>
 
 #include "core/base/work_context.h"
 #include "core/learner.h"
@@ -18,10 +17,6 @@ namespace beliefnet::noisy_or {
 
 // Only this many layers, from the data up, have their structure learned.
 inline constexpr size_t kMaxLearnedLayers = 8;
-
-// The most causes in each layer that a model with no given sizes takes as a matter of course. It
-// may take as many again that are worth more than some it has.
-std::vector<size_t> UsualLayerSizes(size_t num_features);
 
 // The largest window of a model of this size.
 Traces::Capacity WindowCapacity(size_t num_features, size_t num_causes);
