@@ -20,7 +20,7 @@ constexpr double kHorizonPasses = 0.25;
 constexpr double kFastestForgetting = 2;
 
 // The prior on each leak, as occurrences in the whole data: no feature is impossible.
-constexpr double kLeakPseudoCount = 0.3;
+constexpr double kLeakPseudoCount = 1.5;
 
 // The projection of the gradient step.
 constexpr double kLeastGradientWeight = 1e-5;

@@ -22,7 +22,7 @@ constexpr int kMixtureSteps = 8;
 constexpr double kMostSplitProbability = 0.98;
 
 // In nats.
-constexpr double kSplitCharge = 10;
+constexpr double kSplitCharge = 20;
 constexpr double kSplitChildCharge = 1.5;
 // Parts more alike than this differ in strength, not in meaning.
 constexpr double kMostSplitCosine = 0.9;
