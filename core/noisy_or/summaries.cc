@@ -14,7 +14,7 @@ namespace {
 // A path less likely than this is not followed further down.
 constexpr double kLeastReach = 1e-4;
 // Keeps the rarest features from seeming the most telling.
-constexpr double kLeastBackground = 1e-3;
+constexpr double kLeastBackground = 0.02;
 // A cause is dead if its prior, or the sum of its edges' probabilities, is below this.
 constexpr double kLeastEffect = 1e-8;
 

@@ -22,7 +22,8 @@ class Summariser {
         duplicates_(graph) {}
 
   // Sets all but the layer. A feature's weight is p log(1 + p / b), where p is the probability that
-  // the cause turns it on and b is its prior: it is high if the feature is both likely and telling.
+  // the cause turns it on and b is its prior plus 0.02: it is high if the feature is both likely
+  // and telling.
   CauseSummary Describe(CauseId cause, size_t top);
 
  private:
