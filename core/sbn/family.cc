@@ -21,8 +21,7 @@ constexpr size_t kWarmUpRows = 4096;
 constexpr size_t kMaxDepth = 64;
 
 // The causes in each layer, nearest the features first.
-absl::StatusOr<std::vector<size_t>> LayersOf(const Recipe& recipe, const Blueprint& blueprint,
-                                             size_t rows) {
+absl::StatusOr<std::vector<size_t>> LayersOf(const Blueprint& blueprint, size_t rows) {
   std::vector<size_t> layers = blueprint.layers;
   if (blueprint.network) {
     ASSIGN_OR_RETURN(const auto layer_of_cause, CheckEdit({}, AsEdit(*blueprint.network)));
@@ -38,7 +37,7 @@ absl::StatusOr<std::vector<size_t>> LayersOf(const Recipe& recipe, const Bluepri
           absl::StrCat("cause ", cause, " has seed features but is not next to the features"));
     }
   } else if (layers.empty()) {
-    layers = DefaultLayers(recipe.likelihood, blueprint.num_features, rows);
+    layers = DefaultLayers(blueprint.num_features, rows);
     layers[0] = std::max(layers[0], blueprint.seed_features.size());
   } else if (layers[0] < blueprint.seed_features.size()) {
     return absl::InvalidArgumentError(absl::StrCat("there are ", blueprint.seed_features.size(),
@@ -61,7 +60,7 @@ double BytesOf(const Recipe& recipe, size_t num_features, std::vector<size_t> la
 
 absl::StatusOr<std::vector<size_t>> LayersThatFit(const Recipe& recipe, const Blueprint& blueprint,
                                                   size_t rows) {
-  ASSIGN_OR_RETURN(std::vector<size_t> layers, LayersOf(recipe, blueprint, rows));
+  ASSIGN_OR_RETURN(std::vector<size_t> layers, LayersOf(blueprint, rows));
   const double bytes = BytesOf(recipe, blueprint.num_features, layers);
   if (bytes <= static_cast<double>(blueprint.max_bytes)) return layers;
   return absl::ResourceExhaustedError(absl::StrCat(
@@ -87,7 +86,7 @@ class SbnFamily final : public Family {
     // An open vocabulary may grow to call for the widest default layers.
     Blueprint grown = blueprint;
     if (!grown.network) grown.num_features = UINT32_MAX;
-    const auto layers = LayersOf(recipe_, grown, kWarmUpRows);
+    const auto layers = LayersOf(grown, kWarmUpRows);
     if (!layers.ok()) return 1;
     return std::min(BytesOf(recipe_, 1, *layers) - BytesOf(recipe_, 0, *layers), 1e18);
   }

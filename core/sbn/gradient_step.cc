@@ -25,8 +25,18 @@ constexpr double kPriorPace = 0.02;
 // The causes' biases take this part of Adam's step. At a full step they rise before the causes have
 // found their roles, and training ends in a dense code that is several nats worse.
 constexpr double kCauseBiasPace = 0.25;
+// Up to this many causes of counts take full steps.
+constexpr double kWideLayer = 128;
+
 // Below this a step changes nothing in single precision.
 constexpr double kLeastRate = 1e-12;
+
+// The part of the rate that a map gets. Counts give sharp posteriors in which chains mix slowly,
+// and a step that moves a logit through very many causes at once then turns ever more of them on.
+double Caution(const Parameters& parameters, size_t map) {
+  if (!parameters.models_counts() || map > parameters.depth()) return 1;
+  return std::min(1.0, std::sqrt(kWideLayer / parameters.width(1)));
+}
 
 bool HasLockedBias(const Matrix& roles) {
   return !roles.empty() &&
@@ -46,7 +56,8 @@ GradientStep::Shares GradientStep::Advance(const StepPlan& plan) {
 void GradientStep::Prepare(MStep method, const StepPlan& plan, Shares shares,
                            const SampleSums& sums, const Parameters& parameters, Job& job) {
   const bool generative = job.map <= parameters.depth();
-  const double rate = plan.weight * (generative ? plan.generative_rate : plan.recognition_rate);
+  const double rate = plan.weight * (generative ? plan.generative_rate : plan.recognition_rate) *
+                      Caution(parameters, job.map);
   job.pieces = 0;
   if (rate < kLeastRate) return;
 

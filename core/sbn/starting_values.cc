@@ -11,11 +11,12 @@ namespace beliefnet::sbn {
 namespace {
 
 constexpr double kWeightDeviation = 0.05;
-// Causes of binary data start with about two of a layer on, which makes them specific and leads to
-// better optima than a dense start. Causes of counts do better when more are on.
+// Causes start with about two of a layer on, which makes them specific and leads to
+// better optima than a dense start. Those next to counts do better when more are on.
 constexpr double kFirstActiveCauses = 2;
+constexpr double kFirstActiveCountCauses = 28;
 constexpr double kHighestCauseBias = -2;
-constexpr double kCountCauseBias = -1.5;
+constexpr double kHighestCountCauseBias = -1.5;
 // A seeded cause makes its features twenty times as likely.
 constexpr double kSeedWeight = 3;
 constexpr double kDefaultTokens = 20;
@@ -36,10 +37,10 @@ float RateLogit(const Parameters& parameters, double rate) {
 }  // namespace
 
 // The fitted prior quietens causes that the data do not need, so too many cost only time. Upper
-// layers pay on binary data of every size, and hardly on counts.
-std::vector<size_t> DefaultLayers(Likelihood likelihood, size_t num_features, size_t rows) {
+// layers pay on data of every size.
+std::vector<size_t> DefaultLayers(size_t num_features, size_t rows) {
   const size_t width = std::clamp<size_t>(std::min(2 * num_features, rows / 8), 8, 128);
-  if (likelihood != Likelihood::kBernoulli || width < 32) return {width};
+  if (width < 32) return {width};
   return {width, width / 2, width / 4};
 }
 
@@ -96,9 +97,11 @@ void RestartFeatures(std::span<const FeatureId> features, uint64_t rows_seen, ui
 }
 
 void StartCause(Place place, Parameters& parameters) {
-  const double sparse = std::log(kFirstActiveCauses / parameters.width(place.layer));
+  const double width = parameters.width(place.layer);
   const float bias =
-      parameters.models_counts() ? kCountCauseBias : std::min(sparse, kHighestCauseBias);
+      parameters.models_counts() && place.layer == 1
+          ? std::min(std::log(kFirstActiveCountCauses / width), kHighestCountCauseBias)
+          : std::min(std::log(kFirstActiveCauses / width), kHighestCauseBias);
   parameters.generative[place.layer][0][place.unit] = bias;
   parameters.recognition[place.layer - 1][0][place.unit] = bias;
 }

@@ -16,7 +16,7 @@
 namespace beliefnet::sbn {
 
 // The layers of a network that is given none.
-std::vector<size_t> DefaultLayers(Likelihood likelihood, size_t num_features, size_t rows);
+std::vector<size_t> DefaultLayers(size_t num_features, size_t rows);
 
 // Sets the features' biases to fit their frequencies in `rows` with no cause on.
 void StartFeatures(RowSpan rows, Parameters& parameters);
