@@ -39,8 +39,8 @@ struct Candidate {
   void Fit(const WindowLayer& children);
 };
 
-// Holds one thread's scratch space.
-class EdgeSearch {
+// Holds one thread's scratch space, apart from its neighbours' in the cache.
+class alignas(128) EdgeSearch {
  public:
   struct Limits {
     float least_gain = 0;
