@@ -15,7 +15,7 @@ namespace beliefnet::noisy_or {
 namespace {
 
 // A step is long enough for its rows to share the cost of the weights that they touch.
-constexpr size_t kLeastStepRows = 256;
+constexpr size_t kLeastStepRows = 512;
 constexpr size_t kMostStepRows = 4096;
 constexpr size_t kEdgesPerStepRow = 64;
 

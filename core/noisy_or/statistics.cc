@@ -7,7 +7,10 @@
 namespace beliefnet::noisy_or {
 namespace {
 
-constexpr size_t kRowsPerTask = 16;
+// Long tasks fill the vectors' lanes. The last tasks are short, so that threads finish together.
+constexpr size_t kLongTaskRows = 16;
+constexpr size_t kShortTaskRows = 4;
+constexpr size_t kShortTasksPerHelper = 12;
 
 // Scores are larger than counts and need less resolution.
 constexpr double kScoreScale = 0x1p-14;
@@ -26,11 +29,20 @@ void RowStatistics::Expect(const Expectation& expectation, RowSpan rows, uint64_
   const bool tracing = expectation.trace_capacity.rows > 0;
   if (tracing) trace_capacity_ = expectation.trace_capacity;
 
-  work.ParallelFor((rows.size() + kRowsPerTask - 1) / kRowsPerTask, [&](size_t task, int worker) {
+  const size_t tail = kShortTaskRows * kShortTasksPerHelper * (work.threads() - 1);
+  const size_t long_tasks =
+      (rows.size() + kLongTaskRows - std::min(rows.size(), tail)) / kLongTaskRows;
+  const auto start = [&](size_t task) {
+    const size_t long_ones = std::min(task, long_tasks);
+    return std::min(rows.size(), long_ones * kLongTaskRows + (task - long_ones) * kShortTaskRows);
+  };
+  const size_t short_tasks =
+      (rows.size() - start(long_tasks) + kShortTaskRows - 1) / kShortTaskRows;
+  work.ParallelFor(long_tasks + short_tasks, [&](size_t task, int worker) {
     Part& part = parts_[worker];
     LocalGraph& graph = ThreadLocalGraph();
-    const size_t end = std::min(rows.size(), (task + 1) * kRowsPerTask);
-    for (size_t row = task * kRowsPerTask; row < end; row += graph.bounds.size()) {
+    const size_t end = start(task + 1);
+    for (size_t row = start(task); row < end; row += graph.bounds.size()) {
       const RowSpan rest = rows.subspan(row, end - row);
       Ascend(expectation.parameters, rest, expectation.ascent, graph);
       part.AddCounts(graph, rest);

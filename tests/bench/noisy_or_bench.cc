@@ -28,7 +28,7 @@
 namespace beliefnet::reference {
 namespace {
 
-constexpr int kPasses = 5;
+constexpr size_t kTimedEntries = 3'000'000;
 constexpr size_t kReferenceRows = 512;
 
 // 200,000 tokens, 50,000 causes, 1.25 million edges, and some 50 tokens a row.
@@ -80,8 +80,9 @@ void Rate(const std::string& folder) {
   RowBatch rows;
   const Network graph = ReadFolder(folder, rows);
   const auto learner = Import(graph);
-  const double one = TrainingRate(*learner, rows, kPasses, 1);
-  const double two = TrainingRate(*Import(graph), rows, kPasses, 2);
+  const int passes = kTimedEntries / rows.entries() + 1;
+  const double one = TrainingRate(*learner, rows, passes, 1);
+  const double two = TrainingRate(*Import(graph), rows, passes, 2);
 
   NoisyOrWeights weights(learner->Snapshot()->ToNetwork());
   const RowSpan some = RowSpan(rows).subspan(0, std::min(rows.size(), kReferenceRows));
