@@ -25,6 +25,7 @@ for target in "${targets[@]}"; do
       ;;
     *) options=(-dict=tests/fuzz/formats.dict) ;;
   esac
+  # With this many edges, the entropic schedule would take most of the time.
   "build-asan/fuzz/${target}_fuzzer" "$corpus" "${options[@]}" -max_total_time="$seconds" \
-    -timeout=60 -print_final_stats=1 -artifact_prefix="build-asan/fuzz/$target."
+    -entropic=0 -timeout=60 -print_final_stats=1 -artifact_prefix="build-asan/fuzz/$target."
 done

@@ -79,12 +79,13 @@ TEST(Lifecycle, SigtermUnderLoadExitsZeroAndTheClientResumes) {
 }
 
 TEST(Lifecycle, SigtermReachesPid1) {
-  if (std::system("unshare --map-root-user --pid --fork true") != 0) {
+  if (std::system("unshare --map-root-user --pid --fork --mount-proc true") != 0) {
     GTEST_SKIP() << "this machine does not allow a PID namespace";
   }
   ServerProcess launcher;
-  ASSERT_OK(launcher.Start({}, "ready",
-                           {"unshare", "--map-root-user", "--pid", "--fork", "--kill-child"}));
+  ASSERT_OK(launcher.Start(
+      {}, "ready",
+      {"unshare", "--map-root-user", "--pid", "--fork", "--mount-proc", "--kill-child"}));
   pid_t server = 0;
   std::ifstream(absl::StrCat("/proc/", launcher.pid(), "/task/", launcher.pid(), "/children")) >>
       server;
