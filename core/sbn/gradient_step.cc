@@ -22,9 +22,6 @@ constexpr double kMostPrecision = 30;
 constexpr double kImaginedWeights = 2;
 constexpr double kPriorPace = 0.02;
 
-// The causes' biases take this part of Adam's step. At a full step they rise before the causes have
-// found their roles, and training ends in a dense code that is several nats worse.
-constexpr double kCauseBiasPace = 0.25;
 // Up to this many causes of counts take full steps.
 constexpr double kWideLayer = 128;
 
@@ -134,12 +131,13 @@ void GradientStep::StepWeights(Job& job, const MapTask& task, Shares shares, con
   }
 }
 
-void GradientStep::StepBiases(Job& job, const SampleSums& sums, Parameters& parameters) {
+void GradientStep::StepBiases(const StepPlan& plan, Job& job, const SampleSums& sums,
+                              Parameters& parameters) {
   kernels::AdamRates rates = job.rates;
   rates.laplace = rates.gaussian = 0;
 
   rates.limit = kMaxValue;
-  if (job.map > 0 && job.map <= parameters.depth()) rates.root_scale /= kCauseBiasPace;
+  if (job.map > 0 && job.map <= parameters.depth()) rates.root_scale /= plan.cause_bias_pace;
   kernels::AdamRow row = RowOf(job, 0, sums, parameters);
   row.bias_shift = job.bias_shifts[0];
   kernels::AdamStep(rates, row);
@@ -171,7 +169,7 @@ void GradientStep::Take(MStep method, const StepPlan& plan, const SampleSums& su
   });
   const kernels::FlushDenormals flush;
   for (Job& job : jobs_) {
-    if (job.pieces > 0) StepBiases(job, sums, parameters);
+    if (job.pieces > 0) StepBiases(plan, job, sums, parameters);
   }
 }
 

@@ -77,7 +77,7 @@ class GradientStep {
                                   float& log_precision);
   void StepWeights(Job& job, const MapTask& task, Shares shares, const SampleSums& sums,
                    Parameters& parameters);
-  void StepBiases(Job& job, const SampleSums& sums, Parameters& parameters);
+  void StepBiases(const StepPlan& plan, Job& job, const SampleSums& sums, Parameters& parameters);
 
   std::vector<Moments> moments_;
   // The total weight of the running means, which tends to 1.

@@ -12,8 +12,8 @@ namespace beliefnet::sbn {
 // them, so a version that nobody asks costs only the copy.
 //
 // Method::kVariational is one recognition pass; a row with unobserved features or given causes,
-// which that network cannot take in, is sampled instead. Estimator::kElbo is the recognition
-// network's bound. Estimator::kHeldOut at effort 1 predicts from one recognition pass.
+// which that network cannot take in, gets kAuto's method instead. Estimator::kElbo is the
+// recognition network's bound. Estimator::kHeldOut at effort 1 predicts from one recognition pass.
 std::shared_ptr<const Model> MakeModel(Parameters parameters, size_t num_edges);
 
 }  // namespace beliefnet::sbn

@@ -32,6 +32,13 @@ constexpr double kRecognitionRate = 0.01;
 constexpr double kCountRecognitionRate = 0.025;
 constexpr double kNvilRate = 0.06;
 
+// At a full step the causes' biases rise before the causes have found their roles, and training
+// ends in a dense code that is several nats worse. A short budget on binary data, which starts very
+// sparse, must hurry them all the same: they get a full step when it is this many rows.
+constexpr double kSlowestBiasPace = 0.25;
+constexpr double kFastestBiasPace = 1.5;
+constexpr double kFullPaceBudgetRows = 100000;
+
 // The first rows of a stream would otherwise face a prior that flattens every weight.
 constexpr double kLeastPriorRows = 100;
 // The paper's alpha.
@@ -69,6 +76,13 @@ double Blend(double full_steps, double rows, double weight, const Schedule& sche
   return blend;
 }
 
+double CauseBiasPace(const Recipe& recipe, double rows_seen, const Schedule& schedule) {
+  if (OfCounts(recipe)) return kSlowestBiasPace;
+  // The budget is rows_seen / progress.
+  return std::clamp(kFullPaceBudgetRows * schedule.progress.value_or(0) / rows_seen,
+                    kSlowestBiasPace, kFastestBiasPace);
+}
+
 double RecognitionRate(const Recipe& recipe) {
   if (recipe.e_step == EStep::kRecognition) return kNvilRate;
   return OfCounts(recipe) ? kCountRecognitionRate : kRecognitionRate;
@@ -100,6 +114,7 @@ StepPlan PlanStep(const Recipe& recipe, Clock clock, uint64_t rows, const Schedu
           .full_batch = schedule.full_batch,
           .generative_rate = recipe.m_step == MStep::kPolyaGamma ? 0 : pace * recipe.learning_rate,
           .recognition_rate = pace * RecognitionRate(recipe),
+          .cause_bias_pace = CauseBiasPace(recipe, rows_seen, schedule),
           .blend = Blend(full_steps, rows, weight, schedule),
           .laplace = recipe.laplace / prior_rows,
           .gaussian = recipe.gaussian / prior_rows,

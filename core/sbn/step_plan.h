@@ -24,6 +24,8 @@ struct StepPlan {
   // The learning rates of a full step. At 0 that network is left alone.
   double generative_rate = 0;
   double recognition_rate = 0;
+  // The factor on Adam's step for the causes' biases.
+  double cause_bias_pace = 1;
   // The Polya-Gamma step's gamma: the share of the new statistics in its running means.
   double blend = 1;
   // The strength of the priors against the log-likelihood of one row.

@@ -56,7 +56,7 @@ std::vector<WeightedFeature> TopFeatures(const Parameters& parameters,
   std::vector<WeightedFeature> features;
   for (FeatureId i = 0; i < parameters.num_features(); ++i) {
     if (on[i] <= off[i] * 1.0001F) continue;
-    features.push_back({i, on[i] * std::log(on[i] / std::max(off[i], 1e-30F))});
+    features.push_back({i, std::sqrt(on[i]) * std::log(on[i] / std::max(off[i], 1e-30F))});
   }
   std::erase_if(features, [](WeightedFeature feature) { return feature.weight <= 0; });
   KeepTop(top, features);

@@ -11,8 +11,8 @@
 namespace beliefnet::sbn {
 
 // A cause's top features are those whose expected value rises most when it turns on, with all
-// other causes at their `priors`: the weight is p_on * log(p_on / p_off), which favours neither
-// the frequent features nor the rare ones.
+// other causes at their `priors`: the weight is sqrt(p_on) * log(p_on / p_off), which favours
+// neither the frequent features nor the rare ones.
 CauseSummary Summarize(const Parameters& parameters, const FlipTables& tables,
                        std::span<const float> priors, CauseId cause, int top);
 

@@ -46,7 +46,7 @@ def read_weights(edges: Path) -> list[dict[str, float]]:
     with edges.open() as lines:
         for row in csv.DictReader(lines):
             weights[row["parent"]][row["child"]] = float(row["weight"])
-    return list(weights.values())
+    return list(weights.values())[::2]
 
 
 def main() -> None:
