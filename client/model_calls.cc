@@ -2,6 +2,7 @@
 
 #include <istream>
 #include <ostream>
+#include <utility>
 
 #include "beliefnet/client.h"
 #include "client/connection.h"
@@ -55,11 +56,11 @@ std::vector<v1::CreateModelInPartsRequest> CutIntoParts(v1::CreateModelRequest r
 
 }  // namespace
 
-absl::StatusOr<v1::Model> Client::CreateModel(const std::string& model, const v1::ModelSpec& spec,
+absl::StatusOr<v1::Model> Client::CreateModel(const std::string& model, v1::ModelSpec spec,
                                               const v1::Settings& settings) const {
   v1::CreateModelRequest request;
   request.set_model_id(ModelId(model));
-  *request.mutable_spec() = spec;
+  *request.mutable_spec() = std::move(spec);
   *request.mutable_settings() = settings;
   if (request.ByteSizeLong() <= kPartBytes) {
     return ModelOf(connection_->Call(connection_->models(), &Stub::CreateModel, request));
@@ -68,8 +69,8 @@ absl::StatusOr<v1::Model> Client::CreateModel(const std::string& model, const v1
   v1::CreateModelInPartsResponse response;
   const auto stream = connection_->models().CreateModelInParts(context.get(), &response);
   const absl::Status status = Upload(*context, *stream, [&] {
-    for (const auto& part : CutIntoParts(std::move(request))) {
-      if (!stream->Write(part)) break;
+    for (auto& part : CutIntoParts(std::move(request))) {
+      if (!stream->Write(std::exchange(part, {}))) break;  // Each is freed once it is sent.
     }
     return absl::OkStatus();
   });

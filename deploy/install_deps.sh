@@ -17,7 +17,7 @@ for group in "${@:-build}"; do
         nlohmann-json3-dev zlib1g-dev
       ) ;;
     demo) packages+=(dict-foldoc) ;;
-    test) packages+=(libgtest-dev libgmock-dev libbenchmark-dev openssl) ;;
+    test) packages+=(libgtest-dev libgmock-dev libbenchmark-dev openssl time) ;;
     package) packages+=(dpkg-dev file) ;;
     pipelines) packages+=(systemd) ;;
     python)
@@ -25,8 +25,9 @@ for group in "${@:-build}"; do
         git python3-grpcio python3-protobuf python3-sklearn python3-pytest python3-pip
         python3-setuptools python3-wheel
       ) ;;
+    browser) packages+=(chromium) ;;
     lint) packages+=(clang-format clang-tidy git shellcheck) ;;
-    *) echo "unknown group '$group': use build, demo, test, lint, package, python or pipelines" >&2; exit 2 ;;
+    *) echo "unknown group '$group'" >&2; exit 2 ;;
   esac
 done
 

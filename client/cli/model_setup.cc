@@ -1,5 +1,7 @@
 #include "client/cli/model_setup.h"
 
+#include <utility>
+
 #include "absl/strings/str_cat.h"
 #include "client/cli/feature_map.h"
 #include "client/formats/word_lists.h"
@@ -22,7 +24,8 @@ absl::StatusOr<ModelSetup> ModelSetup::Start(const Session& session, const Model
   ModelSetup setup(session, flags);
   absl::StatusOr<v1::Model> model = session.GetModel();
   if (absl::IsNotFound(model.status())) {
-    ASSIGN_OR_RETURN(setup.spec_, flags.NewSpec());
+    ASSIGN_OR_RETURN(const v1::ModelSpec spec, flags.NewSpec());
+    setup.spec_ = spec.SerializeAsString();
   } else {
     ASSIGN_OR_RETURN(setup.existing_, std::move(model));
     RETURN_IF_ERROR(flags.CheckAgainst(session, *setup.existing_));
@@ -32,8 +35,10 @@ absl::StatusOr<ModelSetup> ModelSetup::Start(const Session& session, const Model
 
 absl::StatusOr<v1::Model> ModelSetup::Finish(const InputFeatures& input) {
   if (!exists()) {
-    RETURN_IF_ERROR(AdoptFeatures(input.info, input.numbered, input.whole, spec_));
-    return session_.client().CreateModel(session_.id(), spec_, flags_.settings);
+    v1::ModelSpec spec;
+    if (!spec.ParseFromString(spec_)) return absl::InvalidArgumentError("a name is not UTF-8");
+    RETURN_IF_ERROR(AdoptFeatures(input.info, input.numbered, input.whole, spec));
+    return session_.client().CreateModel(session_.id(), std::move(spec), flags_.settings);
   }
   const uint32_t count = existing_->spec().features().count();
   if (input.numbered && input.info.names.empty() && count > 0 && input.info.count > count) {

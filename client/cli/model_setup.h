@@ -2,6 +2,7 @@
 #define BELIEFNET_CLIENT_CLI_MODEL_SETUP_H_
 
 #include <optional>
+#include <string>
 
 #include "absl/status/statusor.h"
 #include "beliefnet/v1/model.pb.h"
@@ -42,7 +43,8 @@ class ModelSetup {
   const Session& session_;
   const ModelFlags& flags_;
   std::optional<v1::Model> existing_;
-  v1::ModelSpec spec_;
+  // A new model's spec, serialised: as a message a large graph takes eight times the memory.
+  std::string spec_;
 };
 
 }  // namespace beliefnet::cli

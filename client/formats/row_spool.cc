@@ -74,13 +74,13 @@ void EncodeRow(const v1::Rows& rows, int index, std::string& out) {
       out.append(reinterpret_cast<const char*>(counts), header.count_bytes);
     }
   } else if (rows.has_tokens()) {
-    rows.tokens().rows(index).AppendToString(&out);
+    out += rows.tokens().rows(index).SerializeAsString();
   } else {
     out.append(rows.text().rows(index));
   }
   const size_t evidence_start = out.size();
   header.row_bytes = evidence_start - sizeof(Record) - header.count_bytes;
-  if (!rows.evidence().empty()) rows.evidence(index).AppendToString(&out);
+  if (!rows.evidence().empty()) out += rows.evidence(index).SerializeAsString();
   header.evidence_bytes = out.size() - evidence_start;
   out.resize(header.size());
   std::memcpy(out.data(), &header, sizeof(header));

@@ -71,7 +71,7 @@ class ModelState {
   explicit ModelState(ThreadPool* pool) : work_{.pool = pool} {}
 
   // In model_state_creation.cc.
-  absl::Status StartFromGraph();
+  absl::Status StartFromGraph(const v1::ModelSpec& given);
   absl::Status StartWarmUp();
   absl::Status LoadParts(ByteReader& in);
 

@@ -43,15 +43,12 @@ void ReadMessage(ByteReader& in, Message& message) {
              "the spec or the settings cannot be parsed");
 }
 
-uint64_t Fingerprint(const v1::ModelSpec& canonical) {
-  const std::string bytes = canonical.SerializeAsString();
-  return XXH3_64bits(bytes.data(), bytes.size());
-}
-
 }  // namespace
 
 uint64_t ModelState::SpecFingerprint(const v1::ModelSpec& spec) {
-  return Fingerprint(CanonicalSpec(spec));
+  std::string bytes = CanonicalSpec(spec).SerializeAsString();
+  bytes += spec.graph().SerializeAsString();
+  return XXH3_64bits(bytes.data(), bytes.size());
 }
 
 absl::StatusOr<std::unique_ptr<ModelState>> ModelState::Create(
@@ -60,21 +57,21 @@ absl::StatusOr<std::unique_ptr<ModelState>> ModelState::Create(
   RETURN_IF_ERROR(CheckSettings(request.settings()));
   std::unique_ptr<ModelState> state(new ModelState(pool));
   state->spec_ = CanonicalSpec(request.spec());
-  state->spec_fingerprint_ = Fingerprint(state->spec_);
+  state->spec_fingerprint_ = SpecFingerprint(request.spec());
   state->settings_ = request.settings();
   state->limits_ = limits;
   ASSIGN_OR_RETURN(state->family_, MakeFamily(state->spec_));
-  RETURN_IF_ERROR(state->spec_.has_graph() ? state->StartFromGraph() : state->StartWarmUp());
-  state->spec_.clear_graph();
+  RETURN_IF_ERROR(request.spec().has_graph() ? state->StartFromGraph(request.spec())
+                                             : state->StartWarmUp());
   if (state->spec_.has_features()) state->spec_.mutable_features()->clear_names();
   state->spec_ = v1::ModelSpec(state->spec_);  // Cleared fields keep their memory.
   return state;
 }
 
-absl::Status ModelState::StartFromGraph() {
+absl::Status ModelState::StartFromGraph(const v1::ModelSpec& given) {
   ASSIGN_OR_RETURN(Vocabulary features, GivenFeatures(spec_.features(), limits_));
   Vocabulary causes;
-  ASSIGN_OR_RETURN(Network network, ResolveGraph(spec_, features, causes));
+  ASSIGN_OR_RETURN(Network network, ResolveGraph(given, features, causes));
   Blueprint blueprint = MakeBlueprint(spec_, features.size(), limits_);
   blueprint.network = std::move(network);
   ASSIGN_OR_RETURN(lexicon_, Lexicon::Create(spec_, false, std::move(features), std::move(causes)));

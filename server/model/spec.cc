@@ -1,5 +1,7 @@
 #include "server/model/spec.h"
 
+#include <google/protobuf/util/field_mask_util.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -77,7 +79,11 @@ absl::Status CheckSettings(const v1::Settings& settings) {
 }
 
 v1::ModelSpec CanonicalSpec(const v1::ModelSpec& spec) {
-  v1::ModelSpec canonical = spec;
+  using google::protobuf::util::FieldMaskUtil;
+  auto fields = FieldMaskUtil::GetFieldMaskForAllFields<v1::ModelSpec>();
+  fields.mutable_paths()->erase(std::ranges::find(fields.paths(), "graph"));
+  v1::ModelSpec canonical;
+  FieldMaskUtil::MergeMessageTo(spec, fields, {}, &canonical);
   if (canonical.family_case() == v1::ModelSpec::FAMILY_NOT_SET) canonical.mutable_noisy_or();
   auto& topics = *canonical.mutable_seed_topics();
   std::sort(topics.begin(), topics.end(),

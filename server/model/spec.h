@@ -18,7 +18,8 @@ namespace beliefnet::server {
 absl::Status CheckSpec(const v1::ModelSpec& spec);
 absl::Status CheckSettings(const v1::Settings& settings);
 
-// A copy in which specs that mean the same are equal: the family is set and seeds are sorted.
+// A copy in which specs that mean the same are equal: the family is set and seeds are sorted. It
+// leaves out the graph, which may be huge.
 v1::ModelSpec CanonicalSpec(const v1::ModelSpec& spec);
 
 // Without a network or seed features.

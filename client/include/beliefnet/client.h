@@ -85,7 +85,7 @@ class Client {
   Client WithTimeout(std::chrono::milliseconds timeout) const;
 
   // Models.
-  absl::StatusOr<v1::Model> CreateModel(const std::string& model, const v1::ModelSpec& spec = {},
+  absl::StatusOr<v1::Model> CreateModel(const std::string& model, v1::ModelSpec spec = {},
                                         const v1::Settings& settings = {}) const;
   absl::StatusOr<v1::Model> GetModel(const std::string& model) const;
   absl::StatusOr<std::vector<v1::Model>> ListModels() const;
