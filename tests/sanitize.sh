@@ -28,7 +28,8 @@ cmake -S . -B "$folder" -G Ninja -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=c
   -DBELIEFNET_SANITIZE="$sanitizers"
 cmake --build "$folder" --parallel "${JOBS:-$(nproc)}" --target "${targets[@]}"
 
-export UBSAN_OPTIONS=print_stacktrace=1 TSAN_OPTIONS=halt_on_error=1
+export UBSAN_OPTIONS=print_stacktrace=1
+export TSAN_OPTIONS="halt_on_error=1 suppressions=$PWD/tests/tsan.supp"
 run() { ctest --test-dir "$folder/$1" --output-on-failure --no-tests=error "${@:2}"; }
 run "$tests" "$@"
 if [[ $sanitizers == thread ]]; then
