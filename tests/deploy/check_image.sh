@@ -38,17 +38,12 @@ fi
 setting() { "${buildah[@]}" inspect --type image localhost/beliefnet | jq -r ".Docker.config | $1"; }
 mapfile -t command < <(setting '.Entrypoint[], .Cmd[]')
 mapfile -t health_check < <(setting '.Healthcheck.Test[1:][]')
-install -d -o 65532 -g 65532 "$scratch/volume"
-chmod 0755 "$scratch"
 
-new_container() {
-  container=$("${buildah[@]}" from --pull-never localhost/beliefnet)
-  root=$("${buildah[@]}" mount "$container")
-}
-run() {
-  nsenter --net="/run/netns/$network" \
-    "${buildah[@]}" run --volume "$scratch/volume:/data" "$container" -- "$@"
-}
+# buildah gives the container the image's volume.
+container=$("${buildah[@]}" from --pull-never localhost/beliefnet)
+root=$("${buildah[@]}" mount "$container")
+
+run() { nsenter --net="/run/netns/$network" "${buildah[@]}" run "$container" -- "$@"; }
 start() {
   run "${command[@]}" --insecure </dev/null &
   until run "${health_check[@]}" 2>/dev/null; do
@@ -65,7 +60,6 @@ stop() {
 query() { run beliefnet infer tickets --server 127.0.0.1:50051 --present disk --json </dev/null; }
 refused() { if "$@"; then echo "this should have failed: $*" >&2 && exit 1; fi; }
 
-new_container
 [[ $(run id -u) == 65532 ]]
 refused run timeout --preserve-status 20 "${command[@]}"
 refused run "${health_check[@]}"
@@ -75,7 +69,6 @@ for _ in {1..50}; do printf 'disk quota full\nlogin password reset\n'; done |
 before=$(query)
 stop
 
-new_container
 start
 after=$(query)
 stop
