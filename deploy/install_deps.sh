@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs what beliefnet needs on Debian 12 or later, or Ubuntu 24.04 or later.
 # Usage: deploy/install_deps.sh [GROUP...]    Groups: build (the default), demo, test, lint,
-# package (for cpack), python (for tests written in Python) and pipelines (for tests/pipelines).
+# browser, package (for cpack), python (for tests written in Python) and pipelines (for tests/pipelines).
 set -euo pipefail
 
 packages=()

@@ -33,7 +33,7 @@ show() {
   printf '\n$ beliefnet %s\n' "${*//$work\//}"
   beliefnet "$@" --server "$address"
 }
-echo "The compiler turns source code into machine instructions for the processor." >"$work/new.txt"
+echo "A router forwards packets between networks using the TCP/IP protocol." >"$work/new.txt"
 show train foldoc "$work/train.txt"
 show topics foldoc | sed -n 1,32p
 show evaluate foldoc "$work/test.txt"

@@ -89,7 +89,9 @@ std::optional<double> Input::done() const {
 void RejectedRows::Add(const std::string& id, const v1::RowStatus& status) {
   constexpr uint64_t kReported = 5;
   if (++count_ > kReported) return;
-  Say(absl::StrCat("Rejected ", id.empty() ? "a row" : "row " + id, ": ", status.message()));
+  const std::string row = id.empty() ? "a row: " : "row " + id + ": ";
+  const bool names_itself = !id.empty() && status.message().starts_with("row ");
+  Say(absl::StrCat("Rejected ", names_itself ? "" : row, status.message()));
 }
 
 absl::Status RejectedRows::Verdict(const InputFlags& flags) const {

@@ -105,8 +105,11 @@ class RowParser::RowBuilder {
     RETURN_IF_ERROR(CheckEntries(end - begin));
     ids_.assign(sparse.feature_ids().data() + begin, sparse.feature_ids().data() + end);
     if (!ids_.empty() && std::ranges::max(ids_) >= features_.size()) {
-      return Invalid("feature id ", std::ranges::max(ids_), " is out of range: the model has ",
-                     features_.size(), " features, counted from 0");
+      const FeatureId id = std::ranges::max(ids_);
+      const std::string name =
+          features_.numbered() ? ", named " + Quote(features_.Name(id)) + "," : "";
+      return Invalid("feature id ", id, name, " is out of range: the model has ", features_.size(),
+                     " features, with ids from 0");
     }
     if (sparse.counts().empty()) return absl::OkStatus();
     counts_.assign(sparse.counts().data() + begin, sparse.counts().data() + end);

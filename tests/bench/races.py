@@ -1,0 +1,112 @@
+"""Time to a given quality beside the peers, on one thread each, loading aside."""
+
+import sys
+
+from process import Point, run
+from product import row, table
+from quality import MNIST, NEWS20_COUNTS
+
+TORCH_SECONDS = 300
+PAPER_LOG_LIKELIHOOD = -98.88
+MALLET_PERPLEXITY = 634
+# Each budget is a new run, since a run anneals over its own budget.
+BUDGETS = [0.1, 0.15, 0.2, 0.3, 0.4, 0.6, 0.8, 1.1, 1.5, 2, 2.5, 3, 4, 6, 8, 12]
+
+
+def climb(product, data, options, scoring, key, done, first_budget):
+    """Trains for ever longer until `done` holds for the score, and returns every point."""
+    points = []
+    for budget in (budget for budget in BUDGETS if budget >= first_budget):
+        trained = product.train(data[0], options, "--seconds", budget)
+        score = product.evaluate(trained.model, data[1], scoring)[key]
+        points.append(Point(trained.seconds, score, trained.peak_mib))
+        if done(score):
+            break
+    return points
+
+
+def report(curves):
+    table("Trainer", "Seconds", "Score", "Peak MiB")
+    for name, points in curves.items():
+        for point in points:
+            peak = f"{point.peak_mib:.0f}" if point.peak_mib else ""
+            row(name, f"{point.seconds:.2f}", f"{point.score:.2f}", peak)
+
+
+def print_ratio(what, peer_seconds, points, reached):
+    first = next((point for point in points if reached(point.score)), None)
+    outcome = f"{first.seconds:.2f} s, {peer_seconds / first.seconds:.0f}x" if first else "never"
+    print(f"\n{what}: {outcome}", flush=True)
+
+
+def plot(curves, label, path):
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(6, 3.2), layout="constrained")
+    axes = figure.subplots()
+    for name, points in curves.items():
+        axes.semilogx([p.seconds for p in points], [p.score for p in points], "o-", label=name)
+    axes.set(xlabel="seconds of training on one thread", ylabel=label)
+    axes.grid(alpha=0.3)
+    axes.legend()
+    figure.savefig(path, dpi=110)
+
+
+def mnist(product, options):
+    if options.torch is None:
+        print("\nSkipped: it needs --torch.")
+        return
+    tables = product.scratch / "torch"
+    arguments = f"DATA/mnist/train.svm.gz --features 784 --seconds {TORCH_SECONDS} --to"
+    peak_mib = run(sys.executable, options.torch, *product.expand([arguments, tables])).peak_mib
+    graph = ["--nodes", tables / "nodes.csv", "--edges", tables / "edges.csv"]
+    imported = product.train("--kind sbn --epochs 0", *graph)
+    peer = product.evaluate(imported.model, MNIST[1])["log_likelihood"]
+
+    # The peer has the default effort. Less can only lower our scores, and saves most of the time.
+    goal = max(peer, PAPER_LOG_LIKELIHOOD)
+    scoring = "--effort 100", "log_likelihood"
+    ours = climb(product, MNIST, "--layers 200", *scoring, lambda score: score >= goal, 0.3)
+    curves = {"beliefnet": ours, "PyTorch": [Point(TORCH_SECONDS, peer, peak_mib)]}
+    report(curves)
+    for level in (peer, PAPER_LOG_LIKELIHOOD):
+        print_ratio(
+            f"Time to {level:.2f}", TORCH_SECONDS, ours, lambda score, at=level: score >= at
+        )
+    if options.plots:
+        plot(curves, "MNIST test log-likelihood", options.plots / "race-mnist.png")
+
+
+def news20(product, options):
+    from lda_peers import Corpus, Mallet, train_gensim, train_vowpal_wabbit
+
+    corpus = Corpus(product.data / "news20")
+    mallet = Mallet(corpus, product.scratch)
+    model = "--likelihood softmax --layers 128"
+    ours = climb(product, NEWS20_COUNTS, model, "--effort 16", "perplexity", lambda p: p < 565, 0.1)
+    curves = {
+        "beliefnet": ours,
+        "MALLET": [mallet.train(iterations) for iterations in (50, 150, 300, 1000)],
+        "Vowpal Wabbit": [train_vowpal_wabbit(corpus, product.scratch, n) for n in (1, 8)],
+        "gensim": [train_gensim(corpus, passes) for passes in (2, 12)],
+    }
+    report(curves)
+    # MALLET is given its first run that reaches the level, or else its best.
+    peer = next(
+        (point for point in curves["MALLET"] if point.score <= MALLET_PERPLEXITY),
+        min(curves["MALLET"], key=lambda point: point.score),
+    )
+    level = min(peer.score, MALLET_PERPLEXITY)
+    what = f"Time to {level:.0f}, against MALLET's {peer.seconds:.1f} s to {peer.score:.0f}"
+    print_ratio(what, peer.seconds, ours, lambda score: score <= level)
+    if options.plots:
+        plot(curves, "news20 held-out perplexity", options.plots / "race-news20.png")
+
+    rows, peer = corpus.observed.shape[0], mallet.infer()
+    table("Inference", "Rows/s", "Perplexity", "Times MALLET")
+    row("MALLET, 20 iterations", f"{rows / peer.seconds:,.0f}", f"{peer.score:.0f}", 1)
+    for effort in (1, 2, 4):
+        arguments = NEWS20_COUNTS[1], "--threads 1 --effort", effort
+        result = product.evaluate(product.scratch / "model.bnet", *arguments)
+        rate, ratio = rows / result["seconds"], peer.seconds / result["seconds"]
+        row(f"`--effort {effort}`", f"{rate:,.0f}", f"{result['perplexity']:.0f}", f"{ratio:.1f}")

@@ -1,0 +1,64 @@
+"""Rates beside their baselines, from the command line and the C++ benchmark programs."""
+
+import gzip
+import re
+import statistics
+import timeit
+
+from product import row, table
+from quality import MNIST, NEWS20_COUNTS, peer_graph, words
+
+
+def show(product, program, arguments):
+    output = product.run(program, arguments).output
+    print(f"\n`{program} {arguments}`\n\n```text\n{output}```", flush=True)
+
+
+def training(product, _options):
+    table("Training", "Rows/s on one thread", "On two", "Ratio", "Peak MiB")
+    for name, *arguments in (
+        ("Noisy-OR, tiny20", words("tiny20")[0], peer_graph("tiny20"), "--epochs 30"),
+        ("Noisy-OR, news20", words("news20")[0], peer_graph("news20"), "--epochs 4"),
+        ("SBN 200, MNIST", MNIST[0], "--layers 200 --epochs 1"),
+        ("SBN 128, news20", NEWS20_COUNTS[0], "--likelihood softmax --layers 128 --epochs 4"),
+    ):
+        runs = {
+            threads: [product.train(*arguments, "--no-early-stop", threads=threads) for _ in "abc"]
+            for threads in (1, 2)
+        }
+        one, two = (statistics.median(run.rows_per_second for run in runs[n]) for n in (1, 2))
+        row(name, f"{one:,.0f}", f"{two:,.0f}", f"{two / one:.2f}", f"{runs[1][0].peak_mib:.0f}")
+    show(product, "noisy_or_bench", "rate DATA/news20")
+    show(product, "sbn_bench", "sweep DATA/mnist/train.svm.gz")
+
+
+def paper_size(product, _options):
+    folder = product.scratch / "planted"
+    folder.mkdir()
+    product.run("noisy_or_bench", "write", folder)
+    table("Graph", "Seconds", "Rows/s", "Peak MiB")
+    for name, *graph in (("Given", "--edges", folder / "edges.csv"), ("Learned",)):
+        trained = product.train(folder / "train.svm", "--features 200000 --epochs 1", *graph)
+        rate = f"{trained.rows_per_second:,.0f}"
+        row(name, f"{trained.seconds:.1f}", rate, f"{trained.peak_mib:.0f}")
+    show(product, "noisy_or_bench", "scale")
+
+
+def reader(product, _options):
+    from sklearn.datasets import load_svmlight_file
+
+    table("svmlight", "Seconds", "scikit-learn", "Ratio", "Peak MiB")
+    for name in ("mnist", "news20"):
+        packed, plain = product.data / name / "train.svm.gz", product.scratch / "train.svm"
+        plain.write_bytes(gzip.decompress(packed.read_bytes()))
+        for kind, path in (("plain", plain), ("gzip", packed)):
+            result = product.run("reader_bench", path)
+            ours = float(re.search(r"([\d.]+) s,", result.output)[1])
+            peer = min(timeit.repeat(lambda p=path: load_svmlight_file(p), number=1, repeat=5))
+            cells = f"{ours:.4f}", f"{peer:.3f}", f"{peer / ours:.1f}", f"{result.peak_mib:.0f}"
+            row(f"{name}, {kind}", *cells)
+
+
+def service(product, _options):
+    show(product, "service_bench", "DATA/ train")
+    show(product, "service_bench", "DATA/ query")
