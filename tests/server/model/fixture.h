@@ -36,7 +36,8 @@ inline absl::StatusOr<v1::TrainResponse> Train(ModelState& state, const std::str
   return state.Train(Text{request}.As<v1::TrainRequest>());
 }
 
-inline absl::StatusOr<v1::InferResponse> Infer(const ModelState& state, const std::string& request) {
+inline absl::StatusOr<v1::InferResponse> Infer(const ModelState& state,
+                                               const std::string& request) {
   v1::InferResponse response;
   RETURN_IF_ERROR(Infer(*state.TakeSnapshot(), Text{request}.As<v1::InferRequest>(), state.limits(),
                         {}, response));

@@ -37,8 +37,8 @@ TEST(CreateTest, ABadSpecIsRefusedByName) {
        "\"3\" is not among the model's features"},
   };
   for (const auto& [spec, message] : cases) {
-    EXPECT_TRUE(FailsWith(Create(absl::StrCat("spec {", spec, "}")), StatusCode::kInvalidArgument,
-                          message))
+    EXPECT_TRUE(
+        FailsWith(Create(absl::StrCat("spec {", spec, "}")), StatusCode::kInvalidArgument, message))
         << spec;
   }
   EXPECT_TRUE(FailsWith(Create("spec { features { count: 4000000000 } }"),
@@ -131,7 +131,8 @@ TEST_P(EachFamily, StatisticsFromCopiesMakeTheSameStepOnceOnly) {
 
   v1::ApplyStatisticsRequest damaged = apply;
   damaged.mutable_statistics()->mutable_data()->back() ^= 1;
-  EXPECT_TRUE(FailsWith(driver->ApplyStatistics(damaged), StatusCode::kInvalidArgument, "checksum"));
+  EXPECT_TRUE(
+      FailsWith(driver->ApplyStatistics(damaged), StatusCode::kInvalidArgument, "checksum"));
   EXPECT_EQ(driver->ApplyStatistics(apply)->rows(), 100u);
   EXPECT_TRUE(FailsWith(driver->ApplyStatistics(apply), StatusCode::kAborted, "stale"));
 
@@ -220,10 +221,15 @@ TEST(TrainTest, ARejectedRequestChangesNothing) {
   }
   EXPECT_TRUE(FailsWith(state->Train(TopicRows(0, 3)), StatusCode::kResourceExhausted, "3 rows"));
 
-  ASSERT_OK_AND_ASSIGN(const v1::TrainResponse response, Train(*state, R"pb(rows {
-    ids: [ "a", "b" ]
-    sparse { row_starts: [ 0, 1, 2 ] feature_ids: [ 7, 0 ] counts: [ 1, inf ] }
-  })pb"));
+  ASSERT_OK_AND_ASSIGN(const v1::TrainResponse response,
+                       Train(*state, R"pb(rows {
+                                            ids: [ "a", "b" ]
+                                            sparse {
+                                              row_starts: [ 0, 1, 2 ]
+                                              feature_ids: [ 7, 0 ]
+                                              counts: [ 1, inf ]
+                                            }
+                                          })pb"));
   ASSERT_EQ(response.rejected_rows_size(), 2);
   EXPECT_EQ(response.rejected_rows(0).status().code(), 3);
   EXPECT_THAT(response.rejected_rows(0).status().message(), HasSubstr("row \"a\": feature id 7"));
@@ -270,8 +276,8 @@ TEST(EditGraphTest, KeepsWhatItDoesNotMentionAndIsAllOrNothing) {
   std::vector<std::string> edges;
   const v1::Graph graph = ExportedGraph(*state);
   for (const v1::Edge& edge : graph.edges()) {
-    edges.push_back(absl::StrCat(edge.parent(), ">", edge.child(), edge.locked() ? "!" : " ",
-                                 edge.value()));
+    edges.push_back(
+        absl::StrCat(edge.parent(), ">", edge.child(), edge.locked() ? "!" : " ", edge.value()));
   }
   EXPECT_THAT(edges, testing::UnorderedElementsAre("flu>fever 0.9", "cold>cough 0.7",
                                                    "winter>flu 0.3", "flu>rash!0.1"));
