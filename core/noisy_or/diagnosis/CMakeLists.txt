@@ -16,3 +16,8 @@ beliefnet_library(beliefnet_noisy_or_diagnosis
     sampler.cc
     simulation.cc
   DEPS beliefnet_noisy_or_graph absl::cord hwy::hwy)
+
+# Optimising its instrumented vector code takes the compiler minutes.
+if(BELIEFNET_SANITIZE)
+  set_source_files_properties(chains.cc PROPERTIES COMPILE_OPTIONS -O0)
+endif()
