@@ -10,8 +10,13 @@ namespace beliefnet::noisy_or {
 namespace {
 
 constexpr int kDefaultSteps = 100;
-// q must allow every state that P does.
-constexpr double kLeastDoubt = 1e-4;
+
+// The least chance that q gives to either state of a node. Mean field is overconfident, and a
+// likely state that chains seldom start near gets a huge weight when one does. On average a quarter
+// of a node in a chain starts against q, which annealing soon mends.
+double LeastDoubt(size_t nodes) {
+  return std::clamp(0.25 / static_cast<double>(nodes), 1e-4, 0.05);
+}
 
 }  // namespace
 
@@ -21,10 +26,11 @@ double AnnealEvidence(const Problem& problem, std::span<const double> start, int
   Chains chains(problem, key);
   std::vector<uint32_t> nodes;
   std::vector<float> log_odds(problem.size());
+  const double doubt = LeastDoubt(problem.size() + 1);
   double log_normaliser = 0;
   for (uint32_t node = 0; node < problem.size(); ++node) {
     if (problem.nodes[node].present || chains.barren(node)) continue;
-    const double on = std::clamp(start[node], kLeastDoubt, 1 - kLeastDoubt);
+    const double on = std::clamp(start[node], doubt, 1 - doubt);
     nodes.push_back(node);
     log_odds[node] = std::log(on / (1 - on));
     log_normaliser -= std::log1p(-on);

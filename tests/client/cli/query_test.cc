@@ -48,7 +48,7 @@ TEST_F(QueryTest, EveryRowGetsAnAnswerInOrderEvenABadOne) {
   Write("cases.svm", "0 1:1\n0\n0 9:1\n0 3:1\n");
   const Result result = Run("beliefnet infer clinic.bnet cases.svm --csv | cut -d, -f1");
   EXPECT_EQ(result.out, "id\n1\n2\n3\n4\n");
-  EXPECT_TRUE(Fails("beliefnet infer clinic.bnet cases.svm", 9, "row 3"));
+  EXPECT_TRUE(Fails("beliefnet infer clinic.bnet cases.svm", 9, "row \"3\": feature id 8"));
   const auto lines =
       JsonLines("beliefnet infer clinic.bnet cases.svm --skip-bad-rows --method variational");
   ASSERT_EQ(lines.size(), 4);
