@@ -1,5 +1,7 @@
 #include "core/base/thread_pool.h"
 
+#include <utility>
+
 namespace beliefnet {
 namespace {
 
@@ -15,7 +17,8 @@ uint32_t AwaitChange(const std::atomic<uint32_t>& value, uint32_t old) {
 
 }  // namespace
 
-ThreadPool::ThreadPool(int threads) {
+ThreadPool::ThreadPool(int threads, std::function<bool()> spare_one)
+    : spare_one_(std::move(spare_one)) {
   for (int worker = 1; worker < threads; ++worker) {
     helpers_.emplace_back([this, worker] { Help(worker); });
   }
@@ -28,9 +31,11 @@ ThreadPool::~ThreadPool() {
   for (std::thread& helper : helpers_) helper.join();
 }
 
+int ThreadPool::UsableThreads() const { return threads() - (spare_one_ && spare_one_() ? 1 : 0); }
+
 void ThreadPool::ParallelFor(size_t tasks, Body body) {
   for (size_t task = 0; task < tasks; ++task) {
-    if (!helpers_.empty() && task + 1 < tasks && !claimed_.exchange(true)) {
+    if (task + 1 < tasks && !helpers_.empty() && UsableThreads() > 1 && !claimed_.exchange(true)) {
       Share(task, tasks, body);
       claimed_ = false;
       return;
@@ -55,7 +60,7 @@ void ThreadPool::Share(size_t first_task, size_t tasks, Body body) {
 void ThreadPool::Help(int worker) {
   for (uint32_t seen = 0; !stopping_; seen = AwaitChange(loops_, seen)) {
     ++inside_;
-    if (open_) RunTasks(worker);
+    if (open_ && worker < UsableThreads()) RunTasks(worker);
     --inside_;
     inside_.notify_one();
   }

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <thread>
 #include <vector>
 
@@ -20,7 +21,9 @@ class ThreadPool {
   // scratch space. Results must depend on `task` alone, or they would vary with the thread count.
   using Body = absl::FunctionRef<void(size_t task, int worker)>;
 
-  explicit ThreadPool(int threads);
+  // While `spare_one` holds, loops run on one thread fewer, which leaves a core to others. It is
+  // thread-safe and cheap.
+  explicit ThreadPool(int threads, std::function<bool()> spare_one = nullptr);
   ~ThreadPool();
   ThreadPool(const ThreadPool&) = delete;
   ThreadPool& operator=(const ThreadPool&) = delete;
@@ -31,10 +34,12 @@ class ThreadPool {
   void ParallelFor(size_t tasks, Body body);
 
  private:
+  int UsableThreads() const;
   void Share(size_t first_task, size_t tasks, Body body);
   void Help(int worker);
   void RunTasks(int worker);
 
+  const std::function<bool()> spare_one_;
   std::atomic<bool> claimed_ = false;  // A caller owns the helpers.
   std::atomic<uint32_t> loops_ = 0;    // Changes when there is a new loop, or at shutdown.
   std::atomic<bool> open_ = false;     // Helpers may join the current loop.

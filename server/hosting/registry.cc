@@ -73,7 +73,11 @@ absl::StatusOr<std::unique_ptr<Registry>> Registry::Open(const HostingOptions& o
 Registry::Registry(const HostingOptions& options, Observer& observer,
                    std::unique_ptr<DataDirectory> directory)
     : context_{options, observer, std::move(directory),
-               ThreadPool(options.threads > 0 ? options.threads : AvailableCpus())} {}
+               ThreadPool(options.threads > 0 ? options.threads : AvailableCpus(),
+                          [this, cpus = AvailableCpus()] {
+                            return pool().threads() >= cpus &&
+                                   Clock::now() < context_.spare_core_until.load();
+                          })} {}
 
 void Registry::Close() {
   for (const std::shared_ptr<HostedModel>& model : List()) {

@@ -52,6 +52,9 @@ class Registry {
 
   const HostingOptions& options() const { return context_.options; }
   ThreadPool& pool() { return context_.pool; }
+  // Keeps a core free of parallel work for the next second. With none free, a quick query now and
+  // then waits out a time slice of the scheduler, which is many times its own cost.
+  void ExpectQuickQueries() { context_.spare_core_until = SecondsFromNow(1); }
 
  private:
   class Reservation;

@@ -11,6 +11,8 @@
 namespace beliefnet::server {
 namespace {
 
+constexpr int kRowsOfQuickQuery = 16;
+
 class QueryService final : public v1::QueryService::Service {
  public:
   QueryService(Gate& gate, Registry& registry)
@@ -18,8 +20,11 @@ class QueryService final : public v1::QueryService::Service {
 
   grpc::Status Infer(grpc::ServerContext* context, const v1::InferRequest* request,
                      v1::InferResponse* response) override {
-    return gate_.Serve(context, __func__, Role::kRead,
-                       [&](const WorkContext& work) { return Answer(*request, work, *response); });
+    return gate_.Serve(context, __func__, Role::kRead, [&](const WorkContext& work) {
+      RETURN_IF_ERROR(Answer(*request, work, *response));
+      if (response->results_size() <= kRowsOfQuickQuery) registry_.ExpectQuickQueries();
+      return absl::OkStatus();
+    });
   }
 
   grpc::Status InferStream(

@@ -51,6 +51,16 @@ TEST(ThreadPoolTest, HelpersTakePart) {
   EXPECT_THAT(workers, testing::UnorderedElementsAre(0, 1));
 }
 
+TEST(ThreadPoolTest, ASparedHelperTakesNoTask) {
+  for (const int threads : {2, 3}) {
+    ThreadPool pool(threads, [] { return true; });
+    pool.ParallelFor(2000, [&](size_t, int worker) {
+      std::this_thread::yield();
+      EXPECT_LT(worker, threads - 1);
+    });
+  }
+}
+
 TEST(RandomTest, NeighbouringStreamsHaveTheRightMomentsAndNoCorrelation) {
   constexpr int kDraws = 40'000;
   double uniform = 0, square = 0, product = 0;
