@@ -2,6 +2,7 @@
 #define BELIEFNET_CORE_NOISY_OR_COUNTS_H_
 
 #include <bit>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -20,7 +21,10 @@ class Counts {
  public:
   // Two's complement. It is unsigned so that even forged sums cannot overflow.
   using Sum = uint64_t;
-  static Sum ToSum(float value) { return static_cast<int64_t>(value * kUnit); }
+  // Only a forged model gives a value out of range, which counts as nothing.
+  static Sum ToSum(float value) {
+    return std::fabs(value) < 0x1p32f ? static_cast<int64_t>(value * kUnit) : 0;
+  }
   static double ValueOf(Sum sum) { return static_cast<double>(static_cast<int64_t>(sum)) / kUnit; }
 
   // A node's record. Counts are those of ascent.h.
