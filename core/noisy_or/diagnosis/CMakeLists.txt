@@ -17,7 +17,8 @@ beliefnet_library(beliefnet_noisy_or_diagnosis
     simulation.cc
   DEPS beliefnet_noisy_or_graph absl::cord hwy::hwy)
 
-# Optimising its instrumented vector code takes the compiler minutes.
-if(BELIEFNET_SANITIZE)
-  set_source_files_properties(chains.cc PROPERTIES COMPILE_OPTIONS -O0)
+# With these checks in its vector code, the compiler takes many minutes over it.
+if(BELIEFNET_SANITIZE MATCHES "fuzzer-no-link")
+  set_source_files_properties(chains.cc PROPERTIES
+                              COMPILE_OPTIONS -fno-sanitize=undefined,fuzzer-no-link)
 endif()
