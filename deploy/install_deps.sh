@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs what beliefnet needs on Debian 12 or later, or Ubuntu 24.04 or later.
+# Installs what beliefnet needs with apt. The package names are those of Debian 12.
 # Usage: deploy/install_deps.sh [GROUP...]    Groups: build (the default), demo, test, lint,
 # browser, package (for cpack), python (for tests written in Python) and pipelines (for tests/pipelines).
 set -euo pipefail
@@ -17,7 +17,7 @@ for group in "${@:-build}"; do
         nlohmann-json3-dev zlib1g-dev
       ) ;;
     demo) packages+=(dict-foldoc) ;;
-    test) packages+=(libgtest-dev libgmock-dev libbenchmark-dev openssl time) ;;
+    test) packages+=(libgtest-dev libgmock-dev openssl time) ;;
     package) packages+=(dpkg-dev file) ;;
     pipelines) packages+=(systemd) ;;
     python)

@@ -13,7 +13,7 @@ void Traces::Add(uint64_t rank, std::span<const Entry> entries) {
 
 void Traces::Fill(const Traces& other, Capacity capacity) {
   std::vector<Header> rows = other.rows_;
-  std::ranges::sort(rows, {}, &Header::rank);
+  std::ranges::stable_sort(rows, {}, &Header::rank);
   for (const Header& row : rows) {
     if (Reaches(capacity)) return;
     Add(row.rank, {other.entries_.data() + row.start, row.size});
