@@ -1,4 +1,3 @@
-
 add_executable(reader_bench reader_bench.cc)
 target_link_libraries(reader_bench PRIVATE beliefnet_formats)
 
@@ -15,3 +14,12 @@ target_link_libraries(sbn_bench PRIVATE beliefnet_eigen beliefnet_formats belief
 add_executable(noisy_or_bench noisy_or_bench.cc)
 target_link_libraries(noisy_or_bench
   PRIVATE beliefnet_formats beliefnet_noisy_or_reference beliefnet_server_model)
+
+add_executable(client_bench client_bench.cc)
+target_link_libraries(client_bench PRIVATE beliefnet::client beliefnet_formats)
+
+# The same for Python, with the package as the tests install it.
+file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/bin/python_bench
+  CONTENT "#!/bin/sh\nPYTHONPATH='${PROJECT_BINARY_DIR}/python/site' exec '${BELIEFNET_PYTHON}' -B \\
+  '${CMAKE_CURRENT_SOURCE_DIR}/python_bench.py' \"$@\"\n"
+  FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)

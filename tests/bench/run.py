@@ -4,7 +4,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-import commands
+import calls
 import quality
 import races
 import rates
@@ -22,7 +22,9 @@ GROUPS = {
     "scale": rates.paper_size,
     "reader": rates.reader,
     "service": rates.service,
-    "commands": commands.every_command,
+    "calls-rows": calls.by_rows,
+    "calls-features": calls.by_features,
+    "calls-sbn": calls.of_an_sbn,
 }
 
 
