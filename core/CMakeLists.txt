@@ -1,17 +1,10 @@
 find_package(Eigen3 CONFIG REQUIRED)
 find_package(hwy CONFIG REQUIRED)
-find_package(OpenBLAS CONFIG REQUIRED)
 find_package(ICU REQUIRED COMPONENTS uc)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET GLOBAL libxxhash)
 
 add_compile_options($<$<CONFIG:Release>:-O3> -fno-math-errno)
-
-# Eigen with its matrix products handed to OpenBLAS.
-add_library(beliefnet_eigen INTERFACE)
-target_compile_definitions(beliefnet_eigen INTERFACE EIGEN_USE_BLAS)
-target_include_directories(beliefnet_eigen SYSTEM INTERFACE ${OpenBLAS_INCLUDE_DIRS})
-target_link_libraries(beliefnet_eigen INTERFACE Eigen3::Eigen ${OpenBLAS_LIBRARIES})
 
 beliefnet_library(beliefnet_core
   SOURCES

@@ -11,13 +11,13 @@ for group in "${@:-build}"; do
       packages+=(
         g++ cmake ninja-build pkg-config protobuf-compiler protobuf-compiler-grpc
         libabsl-dev libgrpc++-dev libprotobuf-dev libssl-dev
-        libeigen3-dev libhwy-dev libopenblas-dev libicu-dev libxxhash-dev
+        libeigen3-dev libhwy-dev libicu-dev libxxhash-dev
         libsqlite3-dev libspdlog-dev prometheus-cpp-dev libcivetweb-dev civetweb
         libcli11-dev libcsv-dev libfast-float-dev libsimdjson-dev libzstd-dev
         nlohmann-json3-dev zlib1g-dev
       ) ;;
     demo) packages+=(dict-foldoc) ;;
-    test) packages+=(libgtest-dev libgmock-dev openssl time) ;;
+    test) packages+=(libgtest-dev libgmock-dev libopenblas-dev openssl time) ;;
     package) packages+=(dpkg-dev file) ;;
     pipelines) packages+=(systemd) ;;
     python)

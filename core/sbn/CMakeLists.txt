@@ -27,4 +27,4 @@ beliefnet_library(beliefnet_sbn
     summaries.cc
     wiring.cc
   DEPS beliefnet_core beliefnet_dense_kernels)
-target_link_libraries(beliefnet_sbn PRIVATE beliefnet_eigen)
+target_link_libraries(beliefnet_sbn PRIVATE Eigen3::Eigen)

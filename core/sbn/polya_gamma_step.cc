@@ -1,12 +1,9 @@
 #include "core/sbn/polya_gamma_step.h"
 
-#include <cblas.h>
-
 #include <Eigen/Cholesky>
 #include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
-#include <mutex>
 
 #include "core/kernels/denormals.h"
 #include "core/kernels/gibbs_sweep.h"
@@ -142,10 +139,6 @@ struct LayerStep {
 
 void PolyaGammaStep::Take(const StepPlan& plan, const SampleSums& sums, bool last,
                           const WorkContext& work, Parameters& parameters) {
-  // Each worker runs its own solves; threads within one would make the bits vary.
-  static std::once_flag once;
-  std::call_once(once, [] { openblas_set_num_threads(1); });
-
   means_.resize(parameters.depth() + 1);
   for (size_t layer = 0; layer <= parameters.depth(); ++layer) {
     Matrix& weights = parameters.generative[layer];

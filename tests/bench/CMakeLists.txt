@@ -8,8 +8,11 @@ add_executable(service_bench service_bench.cc)
 target_link_libraries(service_bench
   PRIVATE beliefnet::client beliefnet_formats beliefnet_server_model beliefnet_server_process)
 
+# OpenBLAS gives the sgemm that a sweep is measured against.
+find_package(OpenBLAS CONFIG REQUIRED)
 add_executable(sbn_bench sbn_bench.cc)
-target_link_libraries(sbn_bench PRIVATE beliefnet_eigen beliefnet_formats beliefnet_sbn)
+target_include_directories(sbn_bench SYSTEM PRIVATE ${OpenBLAS_INCLUDE_DIRS})
+target_link_libraries(sbn_bench PRIVATE ${OpenBLAS_LIBRARIES} beliefnet_formats beliefnet_sbn)
 
 add_executable(noisy_or_bench noisy_or_bench.cc)
 target_link_libraries(noisy_or_bench

@@ -23,7 +23,7 @@ case $2 in
     "$here/../support/snapshot.sh" "$scratch/repository"
     programs=$build/bin
     options=(-DBELIEFNET_URL="file://$scratch/repository" --no-warn-unused-cli
-      -DCMAKE_DISABLE_FIND_PACKAGE_{Eigen3,hwy,OpenBLAS,ICU,SQLite3}"=ON")
+      -DCMAKE_DISABLE_FIND_PACKAGE_{Eigen3,hwy,ICU,SQLite3}"=ON")
     ;;
   *) echo "unknown route '$2': use package or source" >&2; exit 2 ;;
 esac
