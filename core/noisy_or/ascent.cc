@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <cstdint>
 #include <span>
+#include <utility>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "core/noisy_or/ascent.cc"
 #include "hwy/foreach_target.h"  // Must come before highway.h.
-// The comment keeps these two below it.
+// The comment keeps these below it.
+#include "core/noisy_or/vector_math-inl.h"
 #include "hwy/contrib/math/math-inl.h"
 #include "hwy/highway.h"
 
@@ -15,17 +17,11 @@ HWY_BEFORE_NAMESPACE();
 namespace beliefnet::noisy_or::HWY_NAMESPACE {
 namespace {
 
-namespace hn = hwy::HWY_NAMESPACE;
-
-using Floats = hn::CappedTag<float, 16>;
-using Ints = hn::RebindToSigned<Floats>;
-using Vector = hn::Vec<Floats>;
 using Block = LocalGraph::Block;
 
 // These limits keep every product clear of denormal numbers and every argument within the range
 // of Highway's functions. They choose q and r, or lower f, so the bound stays a bound.
 constexpr float kMaxLogit = 20;
-constexpr float kMaxActivation = 30;
 constexpr float kLeastQ = 1e-10f;
 constexpr float kLeastPullPerWeight = 1e-7f;
 constexpr float kTiny = 1e-30f;
@@ -35,28 +31,25 @@ constexpr float kMostProbability = 1 - 1e-6f;
 // The first pass finds the plausible causes, and the second those that others make needless.
 constexpr int kPropagations = 2;
 
-HWY_INLINE Vector All(float value) { return hn::Set(Floats(), value); }
-HWY_INLINE Vector Load(const float* from) { return hn::LoadU(Floats(), from); }
-HWY_INLINE void Store(Vector values, float* to) { hn::StoreU(values, Floats(), to); }
-HWY_INLINE Vector Gather(const float* table, const int32_t* cells) {
-  return hn::GatherIndex(Floats(), table, hn::LoadU(Ints(), cells));
+HWY_INLINE Floats Load(const float* from) { return hn::LoadU(kFloats, from); }
+HWY_INLINE void Store(Floats values, float* to) { hn::StoreU(values, kFloats, to); }
+HWY_INLINE Floats Gather(const float* table, const int32_t* cells) {
+  return hn::GatherIndex(kFloats, table, hn::LoadU(kInts, cells));
 }
 
-HWY_INLINE Vector Log(Vector x) { return hn::Log(Floats(), x); }
-
-// 1 - exp(-weight).
-HWY_INLINE Vector Probability(Vector weight) {
-  return hn::Neg(hn::Expm1(Floats(), hn::Neg(weight)));
+// 1 / (1 - exp(-weight)).
+HWY_INLINE Floats InverseProbability(Floats weight) {
+  return hn::Add(All(1), hn::Div(All(1), Odds(weight)));
 }
 
-HWY_INLINE Vector Sigmoid(Vector logit) {
-  const Vector clamped = hn::Min(hn::Max(logit, All(-kMaxLogit)), All(kMaxLogit));
-  return hn::Div(All(1), hn::Add(All(1), hn::Exp(Floats(), hn::Neg(clamped))));
+HWY_INLINE Floats Sigmoid(Floats logit) {
+  const Floats clamped = hn::Min(hn::Max(logit, All(-kMaxLogit)), All(kMaxLogit));
+  return hn::Div(All(1), hn::Add(All(1), hn::Exp(kFloats, hn::Neg(clamped))));
 }
 
-HWY_INLINE Vector Entropy(Vector q) {
-  const Vector rest = hn::Sub(All(1), q);
-  const Vector on = hn::Mul(q, Log(hn::Max(q, All(kTiny))));
+HWY_INLINE Floats Entropy(Floats q) {
+  const Floats rest = hn::Sub(All(1), q);
+  const Floats on = hn::Mul(q, Log(hn::Max(q, All(kTiny))));
   return hn::Neg(hn::MulAdd(rest, Log(hn::Max(rest, All(kTiny))), on));
 }
 
@@ -73,38 +66,40 @@ class LayerAscent {
         weight_(graph.edges.weight.data()),
         parent_q_(graph.edges.parent_q.data()),
         share_(graph.edges.share.data()),
-        probability_(graph.edges.probability.data()),
+        slope_(graph.edges.slope.data()),
         effect_(graph.edges.effect.data()) {}
 
   // Sets what is fixed for the row.
   void Start() {
     for (const Block& block : blocks_) {
       const size_t i = block.first_node;
-      const Vector leak = Load(&nodes_.leak[i]);
-      const Vector probability = Probability(leak);
-      Store(hn::Div(All(1), probability), &nodes_.inverse_leak_probability[i]);
+      const Floats leak = Load(&nodes_.leak[i]);
+      const Floats probability = Probability(leak);
+      Store(probability, &nodes_.leak_probability[i]);
       Store(hn::Sub(hn::Add(leak, Log(probability)), Load(&nodes_.outgoing[i])), &nodes_.bias[i]);
     }
   }
 
+  // Plain loads are quicker here than the gather instruction.
   void GatherParents() {
-    const float* cell_q = graph_.cell_q.data();
+    const float* HWY_RESTRICT cell_q = graph_.cell_q.data();
     for (size_t j = Begin(blocks_.front()), end = End(blocks_.back()); j < end; j += Step()) {
-      Store(Gather(cell_q, parent_cell_ + j), parent_q_ + j);
+      for (size_t lane = 0; lane < Step(); ++lane)
+        parent_q_[j + lane] = cell_q[parent_cell_[j + lane]];
     }
   }
 
-  // Updates r, and with it 1 - exp(-u) and H.
+  // Updates r, and with it 1 / (1 - exp(-u)) and H.
   void UpdateShares(bool first) {
     for (const Block& block : blocks_) Normalise(block, first);
-    ForEachEdge(nodes_.leak, [&](size_t j, Vector leak) HWY_ATTR {
-      const Vector share = hn::Max(Load(share_ + j), All(kTiny));
-      const Vector activation = hn::Add(leak, hn::Div(Load(weight_ + j), share));
-      Store(Probability(hn::Min(activation, All(kMaxActivation))), probability_ + j);
+    ForEachEdge(nodes_.leak, [&](size_t j, Floats leak) HWY_ATTR {
+      const Floats share = hn::Max(Load(share_ + j), All(kTiny));
+      const Floats activation = hn::Add(leak, hn::Div(Load(weight_ + j), share));
+      Store(InverseProbability(activation), slope_ + j);
     });
-    ForEachEdge(nodes_.inverse_leak_probability, [&](size_t j, Vector inverse) HWY_ATTR {
-      const Vector log_ratio = Log(hn::Mul(Load(probability_ + j), inverse));
-      Store(hn::MulAdd(Load(share_ + j), log_ratio, Load(weight_ + j)), effect_ + j);
+    ForEachEdge(nodes_.leak_probability, [&](size_t j, Floats leak) HWY_ATTR {
+      const Floats log_ratio = Log(hn::Mul(Load(slope_ + j), leak));
+      Store(hn::NegMulAdd(Load(share_ + j), log_ratio, Load(weight_ + j)), effect_ + j);
     });
   }
 
@@ -113,7 +108,7 @@ class LayerAscent {
     const float* messages = graph_.cell_message.data();
     for (const Block& block : blocks_) {
       const size_t i = block.first_node;
-      Vector q = Load(&nodes_.least_q[i]);
+      Floats q = Load(&nodes_.least_q[i]);
       if (block.hidden) {
         q = hn::Max(q, Sigmoid(hn::Add(OwnLogit(block), Gather(messages, &nodes_.cell[i]))));
       }
@@ -122,17 +117,17 @@ class LayerAscent {
     Send([&](size_t i) { return nodes_.q[i]; });
   }
 
-  // A step of belief propagation. Here `probability_` holds each edge's probability and `share_`
+  // A step of belief propagation. Here `slope_` holds each edge's probability and `share_`
   // its last message, as a likelihood ratio.
   void Propagate(bool first) {
     const size_t begin = Begin(blocks_.front());
     const size_t end = End(blocks_.back());
     for (size_t j = begin; j < end; j += Step()) {
       if (first) {
-        Store(hn::Min(Probability(Load(weight_ + j)), All(kMostProbability)), probability_ + j);
+        Store(hn::Min(Probability(Load(weight_ + j)), All(kMostProbability)), slope_ + j);
       } else {
         // What the parent believes without this child's last message.
-        const Vector q = Load(parent_q_ + j);
+        const Floats q = Load(parent_q_ + j);
         Store(hn::Div(q, hn::MulAdd(hn::Sub(All(1), q), Load(share_ + j), q)), parent_q_ + j);
       }
     }
@@ -146,20 +141,28 @@ class LayerAscent {
   // Finds the layer's terms of the bound, and its counts.
   void Finish() {
     for (const Block& block : blocks_) {
-      const Vector q = Load(&nodes_.q[block.first_node]);
+      const Floats q = Load(&nodes_.q[block.first_node]);
       Store(hn::MulAdd(q, OwnLogit(block), block.hidden ? Entropy(q) : All(0)),
             &nodes_.bound[block.first_node]);
     }
     for (const Block& block : blocks_) Count(block);
+    // A row's nodes mostly follow each other, so its sum can stay in a register.
+    uint32_t row = 0;
+    double sum = graph_.bounds[row];
     for (const Block& block : blocks_) {
       for (size_t i = block.first_node; i < block.first_node + block.size; ++i) {
-        graph_.bounds[nodes_.row[i]] += nodes_.bound[i];
+        if (nodes_.row[i] != row) {
+          graph_.bounds[std::exchange(row, nodes_.row[i])] = sum;
+          sum = graph_.bounds[row];
+        }
+        sum += nodes_.bound[i];
       }
     }
+    graph_.bounds[row] = sum;
   }
 
  private:
-  static HWY_INLINE size_t Step() { return hn::Lanes(Floats()); }
+  static HWY_INLINE size_t Step() { return hn::Lanes(kFloats); }
   static HWY_INLINE size_t Begin(const Block& block) { return block.first_edge; }
   static HWY_INLINE size_t End(const Block& block) { return Begin(block) + block.degree * Step(); }
 
@@ -167,7 +170,7 @@ class LayerAscent {
   template <typename Visit>
   HWY_INLINE void ForEachEdge(const LocalGraph::Floats& node_values, Visit visit) const {
     for (const Block& block : blocks_) {
-      const Vector values = Load(&node_values[block.first_node]);
+      const Floats values = Load(&node_values[block.first_node]);
       for (size_t j = Begin(block), end = End(block); j < end; j += Step()) visit(j, values);
     }
   }
@@ -197,27 +200,27 @@ class LayerAscent {
   HWY_INLINE void PropagateBlock(const Block& block) {
     const size_t i = block.first_node;
     const size_t end = End(block);
-    Vector s = Load(&nodes_.least_q[i]);
+    Floats s = Load(&nodes_.least_q[i]);
     if (block.hidden) {
-      const Vector messages = Gather(graph_.cell_message.data(), &nodes_.cell[i]);
+      const Floats messages = Gather(graph_.cell_message.data(), &nodes_.cell[i]);
       s = hn::Max(s, Sigmoid(hn::Sub(messages, Load(&nodes_.outgoing[i]))));
     }
-    const Vector leak = hn::Div(All(1), Load(&nodes_.inverse_leak_probability[i]));
-    const auto on = [&](Vector off)
+    const Floats leak = Load(&nodes_.leak_probability[i]);
+    const auto on = [&](Floats off)
                         HWY_ATTR { return hn::Mul(s, hn::Max(hn::Sub(All(1), off), leak)); };
-    const auto likelihood = [&](Vector off)
+    const auto likelihood = [&](Floats off)
                                 HWY_ATTR { return hn::MulAdd(hn::Sub(All(1), s), off, on(off)); };
     const auto miss = [&](size_t j) HWY_ATTR {
-      return hn::NegMulAdd(Load(parent_q_ + j), Load(probability_ + j), All(1));
+      return hn::NegMulAdd(Load(parent_q_ + j), Load(slope_ + j), All(1));
     };
-    Vector off = hn::Max(hn::Sub(All(1), leak), All(0));
+    Floats off = hn::Max(hn::Sub(All(1), leak), All(0));
     for (size_t j = Begin(block); j < end; j += Step()) {
       off = hn::Max(hn::Mul(off, miss(j)), All(kLeastOff));
     }
     Store(hn::Div(on(off), likelihood(off)), &nodes_.q[i]);
     for (size_t j = Begin(block); j < end; j += Step()) {
-      const Vector without = hn::Div(off, miss(j));
-      const Vector with = hn::NegMulAdd(without, Load(probability_ + j), without);
+      const Floats without = hn::Div(off, miss(j));
+      const Floats with = hn::NegMulAdd(without, Load(slope_ + j), without);
       Store(hn::Div(likelihood(with), likelihood(without)), share_ + j);
     }
   }
@@ -225,26 +228,26 @@ class LayerAscent {
   // G - w f'(u) is H - w / (1 - exp(-u)).
   HWY_INLINE void Normalise(const Block& block, bool first) {
     const size_t end = End(block);
-    Vector total = All(kTiny);
+    Floats total = All(kTiny);
     for (size_t j = Begin(block); j < end; j += Step()) {
-      Vector pull = Load(weight_ + j);
+      Floats pull = Load(weight_ + j);
       if (!first) {
-        pull = hn::Max(hn::Sub(Load(effect_ + j), hn::Div(pull, Load(probability_ + j))),
+        pull = hn::Max(hn::NegMulAdd(pull, Load(slope_ + j), Load(effect_ + j)),
                        hn::Mul(pull, All(kLeastPullPerWeight)));
       }
       pull = hn::Mul(pull, hn::Max(Load(parent_q_ + j), All(kLeastQ)));
       Store(pull, share_ + j);
       total = hn::Add(total, pull);
     }
-    const Vector inverse_total = hn::Div(All(1), total);
+    const Floats inverse_total = hn::Div(All(1), total);
     for (size_t j = Begin(block); j < end; j += Step()) {
       Store(hn::Mul(Load(share_ + j), inverse_total), share_ + j);
     }
   }
 
   // b_i.
-  HWY_INLINE Vector OwnLogit(const Block& block) const {
-    Vector logit = Load(&nodes_.bias[block.first_node]);
+  HWY_INLINE Floats OwnLogit(const Block& block) const {
+    Floats logit = Load(&nodes_.bias[block.first_node]);
     for (size_t j = Begin(block), end = End(block); j < end; j += Step()) {
       logit = hn::MulAdd(Load(parent_q_ + j), Load(effect_ + j), logit);
     }
@@ -254,17 +257,17 @@ class LayerAscent {
   // 1 + f'(a) is 1 / (1 - exp(-a)).
   HWY_INLINE void Count(const Block& block) {
     const size_t i = block.first_node;
-    const Vector q = Load(&nodes_.q[i]);
-    Vector leak_share = All(1);
-    Vector leak_slope = All(0);
+    const Floats q = Load(&nodes_.q[i]);
+    Floats leak_share = All(1);
+    Floats leak_slope = All(0);
     for (size_t j = Begin(block), end = End(block); j < end; j += Step()) {
-      const Vector slope = hn::Div(Load(parent_q_ + j), Load(probability_ + j));
+      const Floats slope = hn::Mul(Load(parent_q_ + j), Load(slope_ + j));
       leak_share = hn::NegMulAdd(Load(parent_q_ + j), Load(share_ + j), leak_share);
       leak_slope = hn::MulAdd(Load(share_ + j), slope, leak_slope);
       Store(hn::Mul(hn::Mul(Load(weight_ + j), q), slope), effect_ + j);
     }
-    leak_slope = hn::MulAdd(hn::Max(leak_share, All(0)), Load(&nodes_.inverse_leak_probability[i]),
-                            leak_slope);
+    leak_share = hn::Max(leak_share, All(0));
+    leak_slope = hn::Add(leak_slope, hn::Div(leak_share, Load(&nodes_.leak_probability[i])));
     Store(hn::Mul(hn::Mul(Load(&nodes_.leak[i]), q), leak_slope), &nodes_.leak_count[i]);
     Store(hn::Max(hn::Sub(leak_slope, All(1)), All(0)), &nodes_.odds[i]);
   }
@@ -276,7 +279,7 @@ class LayerAscent {
   const float* HWY_RESTRICT const weight_;
   float* HWY_RESTRICT const parent_q_;
   float* HWY_RESTRICT const share_;
-  float* HWY_RESTRICT const probability_;
+  float* HWY_RESTRICT const slope_;
   float* HWY_RESTRICT const effect_;
 };
 
@@ -313,7 +316,7 @@ void AscendRows(const Parameters& parameters, RowSpan rows, const AscentOptions&
          propagates(alike) == propagates(0)) {
     ++alike;
   }
-  graph.Build(parameters, rows.subspan(0, alike), options.scope, hn::Lanes(Floats()));
+  graph.Build(parameters, rows.subspan(0, alike), options.scope, hn::Lanes(kFloats));
   for (size_t layer = 0; layer < graph.num_layers(); ++layer) LayerAscent(graph, layer).Start();
   for (int pass = 0; propagates(0) && pass < kPropagations; ++pass) {
     Pass(graph, {.first = pass == 0, .propagate = true});

@@ -150,11 +150,11 @@ void LocalGraph::AddLayer(const Parameters& parameters, uint32_t layer) {
 void LocalGraph::Reserve(size_t node_count, size_t edge_count) {
   if (nodes.row.size() < node_count) {
     GrowTo(node_count, nodes.row, nodes.index, nodes.degree, nodes.cell, nodes.leak, nodes.outgoing,
-           nodes.least_q, nodes.bias, nodes.inverse_leak_probability, nodes.bound, nodes.q,
+           nodes.least_q, nodes.bias, nodes.leak_probability, nodes.bound, nodes.q,
            nodes.leak_count, nodes.odds);
   }
-  GrowTo(edge_count, edges.parent_cell, edges.weight, edges.parent_q, edges.share,
-         edges.probability, edges.effect, found_);
+  GrowTo(edge_count, edges.parent_cell, edges.weight, edges.parent_q, edges.share, edges.slope,
+         edges.effect, found_);
 }
 
 void LocalGraph::AddBlock(const Parameters& parameters, std::span<const Pending> members,

@@ -97,9 +97,9 @@ class LocalGraph {
     std::vector<uint32_t> row, index, degree;
     Cells cell;
     Floats leak;
-    Floats outgoing;                               // W_i.
-    Floats least_q;                                // 1 if the node is known to be on, otherwise 0.
-    Floats bias, inverse_leak_probability, bound;  // Ascend's own.
+    Floats outgoing;                       // W_i.
+    Floats least_q;                        // 1 if the node is known to be on, otherwise 0.
+    Floats bias, leak_probability, bound;  // Ascend's own.
     // Ascend's results. The odds are those against the node being on, averaged over its parents.
     Floats q, leak_count, odds;
   } nodes;
@@ -108,8 +108,8 @@ class LocalGraph {
   struct Edges {
     Cells parent_cell;
     Floats weight;
-    Floats parent_q, share, probability;  // Ascend's own.
-    Floats effect;                        // H_ki while Ascend runs, and then the edge's count.
+    Floats parent_q, share, slope;  // Ascend's own.
+    Floats effect;                  // H_ki while Ascend runs, and then the edge's count.
   } edges;
 
   // For each cell. Both are 0 for a cause that the row does not infer.

@@ -46,12 +46,12 @@ class GroupJump : ChainGroup {
   }
 
   HWY_INLINE Mask Flips(size_t i, int half) const {
-    return hn::Gt(hn::Load(kFloats, memos_[i].flips[half].data()), Set(0));
+    return hn::Gt(hn::Load(kFloats, memos_[i].flips[half].data()), All(0));
   }
   HWY_INLINE void SetFlips(size_t i, int half, Mask flips) const {
-    hn::Store(hn::IfThenElseZero(flips, Set(1)), kFloats, memos_[i].flips[half].data());
+    hn::Store(hn::IfThenElseZero(flips, All(1)), kFloats, memos_[i].flips[half].data());
   }
-  static HWY_INLINE Mask None() { return hn::Lt(Set(0), Set(0)); }
+  static HWY_INLINE Mask None() { return hn::Lt(All(0), All(0)); }
 
   // log Q of a choice that is made with the given log-odds.
   static HWY_INLINE Floats LogChance(Floats log_odds, Mask chosen) {
@@ -60,14 +60,14 @@ class GroupJump : ChainGroup {
 
   // Returns the change in log P.
   Floats Flip(uint32_t node, Mask flips) const {
-    if (hn::AllFalse(kFloats, flips)) return Set(0);
+    if (hn::AllFalse(kFloats, flips)) return All(0);
     const Floats gain = Gain(node);
     Commit(node, flips);
     return hn::IfThenElseZero(flips, gain);
   }
 
   Floats FlipRoots(int half) const {
-    Floats gain = Set(0);
+    Floats gain = All(0);
     for (size_t i = 0; i < roots_; ++i) gain = hn::Add(gain, Flip(Node(i), Flips(i, half)));
     return gain;
   }
@@ -111,7 +111,7 @@ class GroupJump : ChainGroup {
     for (size_t i = roots_; i < size_; ++i)
       hn::Store(Input(Node(i)), kInts, memos_[i].input.data());
     Floats log_p = FlipRoots(half);
-    Floats log_q = Set(0);
+    Floats log_q = All(0);
     for (size_t i = roots_; i < size_; ++i) {
       const uint32_t node = Node(i);
       const Ints before = hn::Load(kInts, memos_[i].input.data());
@@ -127,7 +127,7 @@ class GroupJump : ChainGroup {
           StayingChance(node, before, Help(node, findings_gain, children_gain), rises);
       if (!returning) SetFlips(i, half, hn::And(exposed, hn::Gt(Uniform(), stay)));
       const Mask flips = Flips(i, half);
-      const Floats chance = hn::IfThenElse(flips, hn::Sub(Set(1), stay), stay);
+      const Floats chance = hn::IfThenElse(flips, hn::Sub(All(1), stay), stay);
       log_p = hn::Add(log_p, hn::IfThenElseZero(flips, gain));
       log_q = hn::Add(log_q, hn::IfThenElseZero(exposed, Log(chance)));
       Commit(node, flips);
@@ -138,26 +138,26 @@ class GroupJump : ChainGroup {
   // What everything below a node adds to its log-odds of being on, or a guess at that.
   HWY_INLINE Floats Help(uint32_t node, Floats findings_gain, Floats children_gain) const {
     const Chains::Site& at = site(node);
-    Floats help = Set(jump_.optimism);
+    Floats help = All(jump_.optimism);
     if (jump_.reach == Chains::Jump::Reach::kChildren) {
       help = hn::Mul(Direction(node), children_gain);
     } else if (at.to_free == at.to_barren) {
       help = hn::Min(hn::Mul(Direction(node), findings_gain), help);
     }
-    return hn::Sub(help, Set(at.cost));
+    return hn::Sub(help, All(at.cost));
   }
 
   // Under an input x a node is on with the odds (exp(x) - 1) exp(help). The fewest flips that keep
   // that true as the input changes leave a node as it is with the ratio of its state's
   // probabilities after and before.
   HWY_INLINE Floats StayingChance(uint32_t node, Ints before, Floats help, bool rises) const {
-    const Floats scale = hn::Exp(kFloats, hn::Clamp(help, Set(-15), Set(15)));
-    const Floats was = hn::MulAdd(Odds(Weight(node, before)), scale, Set(1e-30F));
-    const Floats is = hn::MulAdd(Odds(Weight(node, Input(node))), scale, Set(1e-30F));
-    Floats ratio = hn::Div(hn::Add(was, Set(1)), hn::Add(is, Set(1)));
+    const Floats scale = hn::Exp(kFloats, hn::Clamp(help, All(-15), All(15)));
+    const Floats was = hn::MulAdd(Odds(Weight(node, before)), scale, All(1e-30F));
+    const Floats is = hn::MulAdd(Odds(Weight(node, Input(node))), scale, All(1e-30F));
+    Floats ratio = hn::Div(hn::Add(was, All(1)), hn::Add(is, All(1)));
     if (!rises) ratio = hn::Mul(ratio, hn::Div(is, was));
     // Uniform cannot resolve smaller chances.
-    return hn::Clamp(ratio, Set(0x1p-16F), Set(1 - 0x1p-16F));
+    return hn::Clamp(ratio, All(0x1p-16F), All(1 - 0x1p-16F));
   }
 
   const Chains::Jump& jump_;
