@@ -1,5 +1,7 @@
 #include "server/hosting/command.h"
 
+#include <tuple>
+
 #include "core/base/status_macros.h"
 
 namespace beliefnet::server {
@@ -51,7 +53,8 @@ absl::StatusOr<Reply> RunCommand(const Command& command, ModelState& state) {
 
 std::string EncodeCommand(const Command& command) {
   std::string bytes(1, static_cast<char>(command.index()));
-  RequestOf(command).AppendToString(&bytes);
+  // Only a message of over 2 GiB fails, and requests are limited to less.
+  std::ignore = RequestOf(command).AppendToString(&bytes);
   return bytes;
 }
 

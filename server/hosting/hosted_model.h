@@ -36,6 +36,10 @@ class HostedModel {
   using Done = std::function<void(const absl::Status&)>;
 
   HostedModel(const std::string& id, HostingContext& context);
+  // A task may still be using the trainer after it has answered the model's last user.
+  ~HostedModel() { worker_.Stop(); }
+
+  const std::string& id() const { return trainer_.id(); }
 
   // For the registry. One of the first three comes before any other call, and Close comes last.
   absl::Status Begin(std::unique_ptr<ModelState> state);
@@ -59,10 +63,10 @@ class HostedModel {
   absl::Status Inspect(const WorkContext& work,
                        absl::FunctionRef<absl::Status(const ModelState&)> look);
 
-  // Does not wait, unless `min_version` is later than the last snapshot.
+  // Waits only for recovery, or if `min_version` is later than the last snapshot.
   absl::StatusOr<std::shared_ptr<const Snapshot>> Read(uint64_t min_version,
                                                        const WorkContext& work);
-  // Does not wait.
+  // Waits only for recovery.
   absl::StatusOr<v1::Model> Describe(const WorkContext& work);
   // False while it is being recovered.
   bool settled() const { return publication_.settled(); }

@@ -36,8 +36,6 @@ struct ModelStats {
   bool failed = false;
   uint64_t version = 0;
   uint64_t size_bytes = 0;
-  uint64_t updates = 0;
-  uint64_t discarded_updates = 0;
   // The last point of the learning curve, or NaN.
   double score = 0;
   uint64_t queued_bytes = 0;
@@ -49,6 +47,8 @@ struct ModelStats {
   uint64_t skipped_rows = 0;
   uint64_t rejected_rows = 0;
   uint64_t unknown_tokens = 0;
+  uint64_t updates = 0;
+  uint64_t discarded_updates = 0;
 };
 
 }  // namespace beliefnet::server

@@ -15,7 +15,8 @@ struct CheckpointPolicy {
   uint64_t log_bytes = uint64_t{256} << 20;
   // The time that the logged commands took to run, which recovery spends again.
   double replay_seconds = 30;
-  // Checkpoints kept for a model whose settings do not say. A pinned one comes on top.
+  // Checkpoints kept for a model whose settings do not say. As many requested ones, and a pinned
+  // one, are kept however old they are.
   uint32_t kept = 5;
 };
 

@@ -7,6 +7,12 @@
 #include "server/hosting/model_name.h"
 
 namespace beliefnet::server {
+namespace {
+
+// A roll back lowers a model's own counts. Prometheus would take that for a restart from zero.
+uint64_t Rise(uint64_t before, uint64_t after) { return after > before ? after - before : 0; }
+
+}  // namespace
 
 // Each setter swaps with its argument, so that the old value is freed after the lock is released.
 
@@ -14,6 +20,11 @@ void Publication::Advance(std::shared_ptr<const v1::Model> description,
                           std::shared_ptr<const Snapshot> snapshot) {
   const std::lock_guard lock(mutex_);
   if (description != nullptr) {
+    if (description_ != nullptr) {
+      stats_.updates += Rise(description_->updates(), description->updates());
+      stats_.discarded_updates +=
+          Rise(description_->discarded_updates(), description->discarded_updates());
+    }
     description_.swap(description);
     stats_.version = description_->version();
   }
@@ -105,8 +116,6 @@ ModelStats Publication::Stats() const {
   stats.score = std::numeric_limits<double>::quiet_NaN();
   if (description_ == nullptr) return stats;
   stats.size_bytes = description_->size_bytes();
-  stats.updates = description_->updates();
-  stats.discarded_updates = description_->discarded_updates();
   if (const auto& curve = description_->learning_curve(); !curve.empty()) {
     stats.score = curve.rbegin()->score();
   }

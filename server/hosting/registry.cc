@@ -165,7 +165,7 @@ absl::StatusOr<v1::Model> Registry::Import(const std::string& id, std::string fi
   }
   ASSIGN_OR_RETURN(auto state, LoadFile(std::move(file)));
   RETURN_IF_ERROR(work.CheckCancelled());
-  if (old == nullptr || old->Stats().id != id) return Add(id, std::move(state));
+  if (old == nullptr || old->id() != id) return Add(id, std::move(state));
   RETURN_IF_ERROR(old->Restore(std::move(state), work));
   context_.observer.OnEvent(Severity::kInfo, "model_replaced", {{"model", id}});
   return old->Describe({});
@@ -184,7 +184,7 @@ absl::Status Registry::Delete(std::string_view name) {
   const Reservation reservation(*this, std::string(asked));
   const std::shared_ptr<HostedModel> model = Lookup(asked);
   if (model == nullptr) return NotFound(asked);
-  const std::string id = model->Stats().id;
+  const std::string& id = model->id();
   model->Close(absl::NotFoundError(absl::StrCat(ModelName(id), " was deleted")), false);
   // If this fails the closed model stays listed, so that the call can be repeated.
   if (context_.directory != nullptr) RETURN_IF_ERROR(context_.directory->Remove(KeyOfListed(id)));
@@ -212,8 +212,9 @@ absl::StatusOr<std::unique_ptr<ModelState>> Registry::LoadFile(std::string file)
 std::shared_ptr<HostedModel> Registry::Lookup(std::string_view id) const {
   const std::lock_guard lock(mutex_);
   auto found = models_.find(id);
-  if (found == models_.end())
+  if (found == models_.end()) {
     found = models_.find(NamelessId(DataDirectory::KeyOf(std::string(id))));
+  }
   return found == models_.end() ? nullptr : found->second;
 }
 

@@ -39,6 +39,9 @@ class Trainer {
  public:
   Trainer(std::string id, HostingContext& context, Worker& worker, Publication& publication);
 
+  // The one method that any thread may call.
+  const std::string& id() const { return id_; }
+
   // Takes `state` as it is, and gives it a new store.
   absl::Status Begin(std::unique_ptr<ModelState> state);
   // Reads the model from its store, or marks it as failed.
@@ -62,7 +65,7 @@ class Trainer {
   // The model's error, if it has failed.
   absl::StatusOr<const ModelState*> state() const;
 
-  // Starts a checkpoint of the current version, if there is none yet.
+  // Starts a requested checkpoint of the current version, if there is none yet.
   absl::StatusOr<Journal::PendingCheckpoint> Checkpoint();
   // For a damaged model these three include the last intact version, as if it had a checkpoint.
   std::vector<StoredCheckpoint> ListCheckpoints() const;
@@ -82,7 +85,7 @@ class Trainer {
 
   void NoteLogged(const Command& command, double seconds);
   void CheckpointLater();
-  void StartCheckpoint(const ModelState& state);
+  void StartCheckpoint(const ModelState& state, bool requested = false);
 
   void Attach(std::unique_ptr<ModelStore> store);
   void Adopt(Recovered recovered);

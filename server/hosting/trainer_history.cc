@@ -102,7 +102,10 @@ void Trainer::Close(bool checkpoint) {
 absl::StatusOr<Journal::PendingCheckpoint> Trainer::Checkpoint() {
   RETURN_IF_ERROR(Health());
   RETURN_IF_ERROR(RequireStore());
-  if (log_.commands > 0) StartCheckpoint(*state_);
+  const absl::StatusOr<StoredCheckpoint>& last = last_checkpoint_.get();
+  if (log_.commands > 0 || !last.ok() || !last->requested) {
+    StartCheckpoint(*state_, /*requested=*/true);
+  }
   return last_checkpoint_;
 }
 
@@ -177,14 +180,16 @@ void Trainer::CheckpointLater() {
                  });
 }
 
-void Trainer::StartCheckpoint(const ModelState& state) {
+void Trainer::StartCheckpoint(const ModelState& state, bool requested) {
   // If the disk cannot keep up, training waits. That bounds the log at twice the policy's size.
   last_checkpoint_.wait();
   const uint32_t chosen = state.settings().kept_checkpoints();
   const size_t kept = chosen != 0 ? chosen : context_.options.checkpoints.kept;
   const Clock::time_point start = Clock::now();
+  SavedState saved = SaveState(state);
+  saved.requested = requested;
   last_checkpoint_ =
-      journal_->Checkpoint(SaveState(state), kept, [this, start](const StoreHead& head) {
+      journal_->Checkpoint(std::move(saved), kept, [this, start](const StoreHead& head) {
         const StoredCheckpoint& written = head.checkpoints.back();
         publication_.NoteStore(head);
         context_.observer.OnEvent(Severity::kInfo, "checkpoint_written",

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
+#include "server/model/errors.h"
 #include "server/storage/checksum.h"
 
 namespace beliefnet::server {
@@ -29,7 +30,7 @@ absl::Status WriterFence::Check(const v1::Position& position, uint64_t stream) c
   if (place == source.writers.end()) return absl::OkStatus();
   if (place + 1 == source.writers.end() && stream >= source.stream) return absl::OkStatus();
   return absl::AbortedError(
-      absl::StrCat("another writer has taken over the source \"", position.source(), "\""));
+      absl::StrCat("another writer has taken over the source ", Quote(position.source())));
 }
 
 std::vector<SourceClaim> WriterFence::Claim(const v1::Position& position, uint64_t stream) {
@@ -45,8 +46,9 @@ std::vector<SourceClaim> WriterFence::Claim(const v1::Position& position, uint64
 
 std::vector<SourceClaim> WriterFence::Prune(const v1::GetOffsetsResponse& offsets) {
   absl::flat_hash_map<uint64_t, Source> live;
-  for (const auto& offset : offsets.offsets())
+  for (const auto& offset : offsets.offsets()) {
     live.insert(sources_.extract(SourceKey(offset.first)));
+  }
   std::vector<SourceClaim> dropped;
   for (const auto& source : sources_) dropped.push_back({.source = source.first});
   sources_ = std::move(live);

@@ -4,7 +4,7 @@ find_package(prometheus-cpp CONFIG REQUIRED)
 find_package(spdlog CONFIG REQUIRED)
 
 # Logging, metrics and reflection are linked here alone, so an embedded server does not load them.
-add_executable(beliefnet-server flags.cc log.cc main.cc metrics.cc)
+add_executable(beliefnet-server flags.cc log.cc main.cc telemetry.cc)
 target_link_libraries(beliefnet-server PRIVATE
   beliefnet_server_rpc beliefnet_grpc_reflection CLI11::CLI11 nlohmann_json::nlohmann_json
   prometheus-cpp::pull spdlog::spdlog)

@@ -108,12 +108,19 @@ void AddLimits(FlagGroup group, ServerOptions& server) {
 }
 
 void AddReplica(FlagGroup group, FollowOptions& follow) {
-  group.Text("--follow", follow.address, "ADDRESS", "Be a read-only replica of that server");
-  group.Seconds("--follow-seconds", follow.interval_seconds, "Pause between looks for versions");
-  group.Text("--follow-tls-ca", follow.tls_ca, "FILE", "Use TLS, and trust this authority");
-  group.Text("--follow-tls-cert", follow.tls_cert, "FILE", "The replica's client certificate");
-  group.Text("--follow-tls-key", follow.tls_key, "FILE", "Its private key");
-  group.Text("--follow-token-file", follow.token_file, "FILE", "A token with the read role");
+  CLI::Option* address =
+      group.Text("--follow", follow.address, "ADDRESS", "Be a read-only replica of that server");
+  for (CLI::Option* option :
+       {group.Seconds("--follow-seconds", follow.interval_seconds,
+                      "Pause between looks for versions"),
+        group.Text("--follow-tls-ca", follow.tls_ca, "FILE", "Use TLS, and trust this authority"),
+        group.Text("--follow-tls-cert", follow.tls_cert, "FILE",
+                   "The replica's client certificate"),
+        group.Text("--follow-tls-key", follow.tls_key, "FILE", "Its private key"),
+        group.Text("--follow-token-file", follow.token_file, "FILE",
+                   "A token with the read role")}) {
+    option->needs(address);
+  }
 }
 
 }  // namespace

@@ -1,9 +1,9 @@
+#include "server/main/log.h"
+
 #include <spdlog/logger.h>
 #include <spdlog/sinks/stdout_sinks.h>
 
 #include <nlohmann/json.hpp>
-
-#include "server/main/telemetry.h"
 
 namespace beliefnet::server {
 namespace {

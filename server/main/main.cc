@@ -14,9 +14,10 @@
 #include "core/base/status_macros.h"
 #include "server/hosting/cpu_quota.h"
 #include "server/main/flags.h"
+#include "server/main/log.h"
 #include "server/main/telemetry.h"
+#include "server/rpc/address.h"
 #include "server/rpc/health_check.h"
-#include "server/rpc/security.h"
 #include "server/rpc/server.h"
 #include "server/storage/files.h"
 

@@ -6,13 +6,10 @@
 
 #include "absl/status/statusor.h"
 #include "server/hosting/observer.h"
+#include "server/main/log.h"
 #include "server/rpc/server.h"
 
 namespace beliefnet::server {
-
-// Writes one JSON object on a line of standard error. Thread-safe.
-void LogEvent(Severity severity, std::string_view event,
-              std::initializer_list<Observer::Field> fields);
 
 // Logs events, and counts calls for Prometheus.
 class Telemetry : public Observer {

@@ -2,6 +2,7 @@ find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 
 beliefnet_library(beliefnet_server_rpc
   SOURCES
+    address.cc
     follower.cc
     gate.cc
     health_check.cc

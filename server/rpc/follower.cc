@@ -12,6 +12,7 @@
 #include "beliefnet/v1/model_service.grpc.pb.h"
 #include "server/hosting/model_name.h"
 #include "server/hosting/registry.h"
+#include "server/rpc/address.h"
 #include "server/rpc/security.h"
 #include "server/rpc/streams.h"
 
@@ -78,18 +79,23 @@ class PollingFollower final : public Follower {
     for (const v1::Model& model : models) copies_.insert(gone.extract(model.name()));
     for (const auto& copy : gone) registry_.Delete(copy.first).IgnoreError();
 
-    bool complete = true;
     for (const v1::Model& model : models) {
       Copy& copy = copies_[model.name()];
-      if (model.state() == v1::Model::STATE_FAILED || Clock::now() < copy.not_before) continue;
+      if (model.state() == v1::Model::STATE_FAILED) {
+        copy.status = absl::FailedPreconditionError(model.error());
+        continue;
+      }
+      if (Clock::now() < copy.not_before) continue;
       std::string identity = ServingIdentity(model);
       if (identity == copy.identity) continue;
       Report(model.name(), copy.status, Fetch(model, copy));
       if (copy.status.ok()) copy.identity = std::move(identity);
-      // A model that cannot be copied at all must not keep the others from being served.
-      complete &= !absl::IsUnavailable(copy.status);
     }
-    if (complete) caught_up_ = true;
+    // A model that cannot be copied at all must not keep the others from being served.
+    const auto interrupted = [](const auto& copy) {
+      return absl::IsUnavailable(copy.second.status) || absl::IsCancelled(copy.second.status);
+    };
+    if (std::none_of(copies_.begin(), copies_.end(), interrupted)) caught_up_ = true;
     return absl::OkStatus();
   }
 
@@ -200,6 +206,8 @@ absl::StatusOr<std::unique_ptr<Follower>> Follower::Start(const FollowOptions& o
   arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
   arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100);
   arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 2'000);
+  // Loopback traffic may be unencrypted, so it must not leave through $http_proxy.
+  if (IsLoopback(options.address)) arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   return std::make_unique<PollingFollower>(
       options, grpc::CreateCustomChannel(options.address, credentials, arguments), std::move(token),
       registry, observer);

@@ -10,7 +10,7 @@ namespace beliefnet::server {
 namespace {
 
 // Clients refuse more than 8 KiB of metadata, and escaping can triple a message.
-constexpr size_t kMaxMessageBytes = 2000;
+constexpr size_t kMaxStatusBytes = 2000;
 
 // Asking gRPC about a blocking call polls the network, so a short query never asks.
 class CancellationPoll {
@@ -41,8 +41,8 @@ class CancellationPoll {
 grpc::Status ToGrpc(const absl::Status& status) {
   if (status.ok()) return grpc::Status::OK;
   std::string message(status.message());
-  if (message.size() > kMaxMessageBytes) {
-    size_t end = kMaxMessageBytes;
+  if (message.size() > kMaxStatusBytes) {
+    size_t end = kMaxStatusBytes;
     while (end > 0 && (message[end] & 0xc0) == 0x80) --end;  // Not inside a UTF-8 character.
     message.replace(end, std::string::npos, "...");
   }
@@ -109,14 +109,12 @@ int Gate::calls_in_progress() const {
 }
 
 absl::Status Gate::Authorize(const grpc::ServerContextBase& context, Role role) const {
-  if (!tokens_.empty()) {
-    const auto& metadata = context.client_metadata();
-    std::optional<std::string_view> header;
-    if (const auto found = metadata.find("authorization"); found != metadata.end()) {
-      header.emplace(found->second.data(), found->second.size());
-    }
-    RETURN_IF_ERROR(tokens_.Authorize(header, role));
+  const auto& metadata = context.client_metadata();
+  std::optional<std::string_view> header;
+  if (const auto found = metadata.find("authorization"); found != metadata.end()) {
+    header.emplace(found->second.data(), found->second.size());
   }
+  RETURN_IF_ERROR(tokens_.Authorize(header, role));
   if (read_only_ && role == Role::kWrite) {
     return absl::FailedPreconditionError("this server is a read-only replica");
   }

@@ -1,6 +1,5 @@
 #include "server/rpc/security.h"
 
-#include <arpa/inet.h>
 #include <grpcpp/security/server_credentials.h>
 #include <openssl/crypto.h>
 
@@ -12,6 +11,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "core/base/status_macros.h"
+#include "server/rpc/address.h"
 #include "server/storage/files.h"
 
 namespace beliefnet::server {
@@ -30,15 +30,6 @@ bool Contains(const std::vector<std::string>& tokens, std::string_view offered) 
 }
 
 }  // namespace
-
-bool IsLoopback(std::string_view address) {
-  if (address.starts_with("unix:")) return true;
-  const std::string host(address.substr(0, address.rfind(':')));
-  if (in_addr ip{}; inet_pton(AF_INET, host.c_str(), &ip) == 1) {
-    return ntohl(ip.s_addr) >> 24 == IN_LOOPBACKNET;
-  }
-  return host == "localhost" || host == "[::1]";
-}
 
 absl::Status CheckSecurity(const std::string& address, const SecurityOptions& options) {
   if (options.tls_cert.empty() != options.tls_key.empty()) {
@@ -110,7 +101,7 @@ absl::StatusOr<Tokens> Tokens::Load(const SecurityOptions& options) {
 }
 
 absl::Status Tokens::Authorize(std::optional<std::string_view> header, Role needed) const {
-  if (empty()) return absl::OkStatus();
+  if (readers_.empty() && writers_.empty()) return absl::OkStatus();
   if (!header || !absl::StartsWithIgnoreCase({header->data(), header->size()}, kScheme.data())) {
     return absl::UnauthenticatedError("this server needs a bearer token");
   }

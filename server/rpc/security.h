@@ -18,9 +18,6 @@ namespace beliefnet::server {
 
 enum class Role { kRead, kWrite };
 
-// Whether only this machine can reach "host:port" or "unix:PATH". No name but localhost is trusted.
-bool IsLoopback(std::string_view address);
-
 // Refuses options that contradict each other, or that expose `address` without protection.
 absl::Status CheckSecurity(const std::string& address, const SecurityOptions& options);
 
@@ -38,7 +35,6 @@ class Tokens {
  public:
   static absl::StatusOr<Tokens> Load(const SecurityOptions& options);
 
-  bool empty() const { return readers_.empty() && writers_.empty(); }
   // `header` is the value of a call's "authorization" metadata.
   absl::Status Authorize(std::optional<std::string_view> header, Role needed) const;
 

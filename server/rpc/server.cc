@@ -13,6 +13,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/base/status_macros.h"
 #include "server/hosting/registry.h"
+#include "server/rpc/address.h"
 #include "server/rpc/follower.h"
 #include "server/rpc/gate.h"
 #include "server/rpc/security.h"
@@ -42,9 +43,11 @@ absl::Status CheckOptions(const ServerOptions& options) {
   return absl::OkStatus();
 }
 
-void Listen(const std::string& address, const std::shared_ptr<grpc::ServerCredentials>& credentials,
-            int& port, grpc::ServerBuilder& builder) {
-  builder.AddListeningPort(address, credentials, &port);
+absl::Status Listen(const std::string& address,
+                    const std::shared_ptr<grpc::ServerCredentials>& credentials, int& port,
+                    grpc::ServerBuilder& builder) {
+  ASSIGN_OR_RETURN(const std::string bound, AddressToBind(address));
+  builder.AddListeningPort(bound, credentials, &port);
   // Otherwise a second server would silently take half of the connections.
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
   // Pings find clients that have vanished, and clients may ping to find that we have.
@@ -53,6 +56,7 @@ void Listen(const std::string& address, const std::shared_ptr<grpc::ServerCreden
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1);
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 5'000);
+  return absl::OkStatus();
 }
 
 absl::Status CannotListen(const std::string& address, bool tls) {
@@ -121,7 +125,8 @@ class GrpcServer final : public Server {
  private:
   absl::Status StartServices(const std::shared_ptr<grpc::ServerCredentials>& credentials) {
     grpc::ServerBuilder builder;
-    if (!options_.listen.empty()) Listen(options_.listen, credentials, port_, builder);
+    if (!options_.listen.empty())
+      RETURN_IF_ERROR(Listen(options_.listen, credentials, port_, builder));
     builder.SetMaxReceiveMessageSize(options_.max_message_bytes);
     builder.SetSyncServerOption(grpc::ServerBuilder::MAX_POLLERS, kMaxIdleThreads);
     for (const auto make : {NewModelService, NewQueryService, NewTrainingService}) {
@@ -133,7 +138,8 @@ class GrpcServer final : public Server {
 
   absl::Status StartHealthPort() {
     grpc::ServerBuilder builder;
-    Listen(options_.health_listen, grpc::InsecureServerCredentials(), health_port_, builder);
+    RETURN_IF_ERROR(
+        Listen(options_.health_listen, grpc::InsecureServerCredentials(), health_port_, builder));
     builder.RegisterCallbackGenericService(&unimplemented_);
     return Launch(builder) ? absl::OkStatus() : CannotListen(options_.health_listen, false);
   }

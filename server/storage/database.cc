@@ -16,6 +16,8 @@ namespace {
 constexpr int kApplicationId = 0x424c464e;  // "BLFN"
 constexpr std::array<const char*, 4> kTableNames = {"head", "chunks", "log", "writers"};
 
+// FULL survives power loss only because the lock is exclusive: a commit then ends by zeroing the
+// journal's header and syncing it, where otherwise it unlinks the journal and does not sync that.
 // Without spilling, a commit syncs the journal once however large it is. Some builds of SQLite
 // overwrite deleted rows by default, which would double the writing.
 constexpr char kSettings[] =

@@ -16,7 +16,8 @@ absl::Status SystemError(const char* action, const std::string& path);
 absl::StatusOr<std::string> ReadFile(const std::string& path);
 
 // Durably replaces `path`, or the file that it links to, and keeps its permissions. Whatever fails
-// and whoever else writes, `path` holds the old contents or some writer's whole new contents.
+// and whoever else writes, `path` holds the old contents or some writer's whole new contents. The
+// command line saves its model files with it.
 absl::Status WriteFileAtomically(const std::string& path, std::string_view contents);
 
 // Makes the creation, renaming and removal of the directory's entries survive power loss.

@@ -12,9 +12,11 @@ constexpr std::string_view kMagic = "\211BLFNT\r\n";
 constexpr size_t kHeaderBytes = kMagic.size() + sizeof(uint32_t) + sizeof(uint64_t);
 constexpr size_t kEnvelopeBytes = kHeaderBytes + sizeof(uint64_t);
 
-template <typename T>
+template <StoredNumber T>
 void AppendNumber(T value, std::string& bytes) {
-  bytes.append(reinterpret_cast<const char*>(&value), sizeof value);
+  ByteWriter number;
+  number.Write(value);
+  bytes += number.bytes();
 }
 
 }  // namespace

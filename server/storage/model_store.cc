@@ -33,6 +33,9 @@ std::string EncodeHead(const StoreHead& head) {
     writer.Write(checkpoint.create_time_seconds);
     writer.Write(checkpoint.first_chunk);
   }
+  for (const StoredCheckpoint& checkpoint : head.checkpoints) {
+    writer.Write<uint8_t>(checkpoint.requested);
+  }
   return std::move(writer).bytes();
 }
 
@@ -49,16 +52,27 @@ absl::Status DecodeHead(std::string_view bytes, StoreHead& head) {
                                 .create_time_seconds = reader.Read<int64_t>(),
                                 .first_chunk = reader.Read<uint64_t>()});
   }
+  for (StoredCheckpoint& checkpoint : head.checkpoints) {
+    checkpoint.requested = reader.remaining() > 0 && reader.Read<uint8_t>() != 0;
+  }
   return reader.status();
 }
 
 // Adds `newest` to the head's history and returns the checkpoints that it displaces.
-std::vector<StoredCheckpoint> Retain(const StoredCheckpoint& newest, size_t kept, StoreHead& head) {
-  std::vector<StoredCheckpoint> retained = {newest};
+std::vector<StoredCheckpoint> Retain(StoredCheckpoint newest, size_t kept, StoreHead& head) {
   std::vector<StoredCheckpoint> dropped;
+  if (!head.checkpoints.empty() && head.checkpoints.back().version == newest.version) {
+    newest.requested |= head.checkpoints.back().requested;
+    dropped.push_back(head.checkpoints.back());
+    head.checkpoints.pop_back();
+  }
+  std::vector<StoredCheckpoint> retained = {newest};
+  size_t requested = newest.requested ? 1 : 0;
   for (auto old = head.checkpoints.rbegin(); old != head.checkpoints.rend(); ++old) {
-    const bool wanted = retained.size() < kept || old->version == head.pinned_version;
-    (wanted && old->version != newest.version ? retained : dropped).push_back(*old);
+    const bool among_requested = old->requested && requested++ < kept;
+    const bool wanted =
+        retained.size() < kept || among_requested || old->version == head.pinned_version;
+    (wanted ? retained : dropped).push_back(*old);
   }
   head.checkpoints.assign(retained.rbegin(), retained.rend());
   head.version = std::max(head.version, newest.version);
@@ -115,7 +129,8 @@ absl::Status ModelStore::AddCheckpoint(const SavedState& state, size_t kept) {
       .rows_seen = state.rows_seen,
       .size_bytes = state.bytes.size(),
       .create_time_seconds = std::time(nullptr),
-      .first_chunk = earlier.empty() ? 0 : LastChunk(earlier.back()) + 1};
+      .first_chunk = earlier.empty() ? 0 : LastChunk(earlier.back()) + 1,
+      .requested = state.requested};
   std::string_view rest = state.bytes;
   uint64_t next_chunk = checkpoint.first_chunk;
   for (; rest.size() > kBytesPerCommit; next_chunk += kBytesPerCommit / kChunkBytes) {

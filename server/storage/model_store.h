@@ -20,6 +20,8 @@ struct SavedState {
   uint64_t version = 0;
   uint64_t rows_seen = 0;
   std::string bytes;
+  // By a user, and not by the policy on logs.
+  bool requested = false;
 };
 
 struct StoredCheckpoint {
@@ -28,6 +30,7 @@ struct StoredCheckpoint {
   uint64_t size_bytes = 0;
   int64_t create_time_seconds = 0;
   uint64_t first_chunk = 0;
+  bool requested = false;
 };
 
 // A command, under the version that it led to.
@@ -70,8 +73,9 @@ class ModelStore {
 
   // One commit. With nothing to add it still proves that the store can be written.
   absl::Status Append(std::span<const LogRecord> records, std::span<const SourceClaim> claims);
-  // Drops the log up to `state`, and all but the newest `kept` checkpoints and the pinned one.
-  // It commits a few chunks at a time, so that appends go on meanwhile.
+  // Drops the log up to `state`, and all checkpoints but the newest `kept`, the newest `kept` that
+  // were requested, and the pinned one. It takes the place of one of the same version. It commits a
+  // few chunks at a time, so that appends go on meanwhile.
   absl::Status AddCheckpoint(const SavedState& state, size_t kept);
   absl::Status SetPin(std::optional<uint64_t> version);
 

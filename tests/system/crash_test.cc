@@ -82,6 +82,8 @@ TEST(Crash, EveryRoundEndsWithTheModelOfAnUninterruptedRun) {
   std::cout << rounds << " rounds: " << tally.kills_in_mid_stream
             << " kills with batches unacknowledged, " << tally.replayed_commands
             << " commands replayed, " << tally.resent_rows << " durable rows sent again\n";
+  EXPECT_GT(tally.kills_in_mid_stream, 0);
+  EXPECT_GT(tally.replayed_commands, 0);
 }
 
 }  // namespace

@@ -54,6 +54,8 @@ TEST(Lifecycle, BadFlagsAreNamed) {
       FailsWith(start({"--threads", "-1"}), StatusCode::kAborted, "exit code 2: --threads"));
   EXPECT_TRUE(FailsWith(start({"--max-message-bytes", "3GiB"}), StatusCode::kAborted, "--max-mes"));
   EXPECT_TRUE(FailsWith(start({"--drain-seconds", "nan"}), StatusCode::kAborted, "--drain-sec"));
+  EXPECT_TRUE(
+      FailsWith(start({"--follow-seconds", "2"}), StatusCode::kAborted, "requires --follow"));
   // No port can be this, so nothing would be exposed even if the guards failed.
   EXPECT_TRUE(FailsWith(start({"--listen", "0.0.0.0:none"}), StatusCode::kAborted, "--insecure"));
   EXPECT_TRUE(FailsWith(start({"--metrics-listen", "0.0.0.0:none"}), StatusCode::kAborted,
@@ -116,6 +118,7 @@ TEST(Lifecycle, MetricsFollowTheModelsAndTheLogHoldsNoRowsOrSecrets) {
   const auto client = client::Client::Connect(server.address(), {.token = "hunter2"}).value();
   EXPECT_FALSE(client::Client::Connect(server.address(), {.token = "hunter3"})->ListModels().ok());
   ASSERT_OK(client.CreateModel("m", TestModel("m").spec()));
+  EXPECT_THAT(Scrape(server), Not(HasSubstr("beliefnet_training_score{")));
   ASSERT_OK(client.Train("m", TestRows(0)));
   ASSERT_OK(client.Train("m", client::EvidenceRow({"t0w-confidential"})));
   ASSERT_OK(client.CreateCheckpoint("m"));

@@ -100,6 +100,39 @@ TEST_F(HostingTest, AnIdleModelIsCheckpointedByAge) {
   EXPECT_TRUE(Eventually([&] { return Model().Stats().checkpoint_version == version; }));
 }
 
+TEST_F(HostingTest, OnlyRequestedCheckpointsDisplaceRequestedOnes) {
+  options_.checkpoints = {.replay_seconds = 1e-9, .kept = 2};
+  Start();
+  // Each request finds an automatic checkpoint of its version.
+  const auto train_and_request = [&](uint64_t first, uint64_t end) {
+    Train(first, end);
+    return Model().CreateCheckpoint({}).value().version();
+  };
+  const uint64_t first = train_and_request(0, 5);
+  const uint64_t second = train_and_request(5, 9);
+  Crash();
+  options_.limits.batch_rows = kTestBatchRows;  // New limits rewrite the newest checkpoint.
+  Restart();
+  const uint64_t latest = Train(9, 15);
+  Restart();
+  EXPECT_THAT(Checkpoints(), ElementsAre(first, second, latest - 1, latest));
+  EXPECT_TRUE(Model().Export(first, {}).value().bytes == ExpectedFile(creation_, 5));
+  const uint64_t third = train_and_request(15, 16);
+  EXPECT_THAT(Checkpoints(), ElementsAre(second, latest, third));
+}
+
+TEST_F(HostingTest, CountersDoNotFallAtARollBack) {
+  Start();
+  const uint64_t early = Train(0, 5);
+  ASSERT_OK(Model().CreateCheckpoint({}));
+  Train(5, 9);
+  const uint64_t updates = Model().Stats().updates;
+  EXPECT_EQ(updates, Describe().updates());
+  ASSERT_OK(Model().RollBack(early, {}));
+  Train(5, 6);
+  EXPECT_EQ(Model().Stats().updates, updates + 1);
+}
+
 TEST_F(HostingTest, ARollBackIsANewVersionWithTheOldOffsetsAndEndsOpenStreams) {
   Start();
   const uint64_t good = Train(0, 5);
@@ -130,11 +163,11 @@ TEST_F(HostingTest, APinHoldsThroughTrainingRetentionAndRestarts) {
   EXPECT_EQ(Model().Pin(pinned, {}).code(), StatusCode::kNotFound);
   ASSERT_OK(Model().CreateCheckpoint({}));
   ASSERT_OK(Model().Pin(pinned, {}));
-  Train(5, 6);
+  const uint64_t requested = Train(5, 6);
   ASSERT_OK(Model().CreateCheckpoint({}));
   const uint64_t latest = Train(6, 7);
   Restart();
-  EXPECT_THAT(Checkpoints(), ElementsAre(pinned, latest));
+  EXPECT_THAT(Checkpoints(), ElementsAre(pinned, requested, latest));
   EXPECT_EQ(Describe().pinned_version(), pinned);
   EXPECT_EQ(Model().Read(0, {}).value()->version, pinned);
   EXPECT_TRUE(FailsWith(Model().Read(latest, {}), StatusCode::kFailedPrecondition, "pinned"));

@@ -1,3 +1,12 @@
+#include <grpcpp/security/server_credentials.h>
+#include <grpcpp/server_builder.h>
+
+#include <atomic>
+#include <cstdlib>
+#include <thread>
+
+#include "absl/cleanup/cleanup.h"
+#include "beliefnet/v1/model_service.grpc.pb.h"
 #include "tests/server/rpc/rpc_fixture.h"
 
 namespace beliefnet::server {
@@ -67,6 +76,52 @@ TEST_F(ReplicaTest, IsReadyOnlyWithItsModelsAndOutlivesTheTrainer) {
   StartTrainer();
   Train("m", 5, 7);
   EXPECT_TRUE(ComesToAnswerAsTheTrainer());
+}
+
+// Lists one model, and breaks off each export of it after a slow first chunk.
+class BrokenExports final : public v1::ModelService::Service {
+ public:
+  grpc::Status ListModels(grpc::ServerContext*, const v1::ListModelsRequest*,
+                          v1::ListModelsResponse* response) override {
+    response->add_models()->set_name("models/m");
+    ++listings;
+    return grpc::Status::OK;
+  }
+
+  grpc::Status ExportModel(grpc::ServerContext*, const v1::ExportModelRequest*,
+                           grpc::ServerWriter<v1::ExportModelResponse>* writer) override {
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    writer->Write({});
+    return {grpc::StatusCode::UNAVAILABLE, "gone"};
+  }
+
+  std::atomic<int> listings = 0;
+};
+
+TEST_F(ReplicaTest, IsNotReadyWhileItWaitsToRepeatABrokenCopy) {
+  BrokenExports service;
+  const auto trainer = grpc::ServerBuilder()
+                           .AddListeningPort(options_.listen, grpc::InsecureServerCredentials())
+                           .RegisterService(&service)
+                           .BuildAndStart();
+  StartReplica();
+  EXPECT_TRUE(Eventually([&] { return service.listings > 5; }));
+  EXPECT_FALSE(replica_->ready());
+  replica_ = nullptr;
+}
+
+TEST_F(ReplicaTest, ReachesLoopbackWithoutTheProxy) {
+  options_.listen = "127.0.0.1:0";
+  StartTrainer();
+  // The trainer is no proxy, so nothing gets through it.
+  setenv("grpc_proxy", ("http://" + AddressOf(*server_)).c_str(), 1);
+  setenv("no_grpc_proxy", "", 1);
+  const absl::Cleanup restore = [] {
+    unsetenv("grpc_proxy");
+    unsetenv("no_grpc_proxy");
+  };
+  replica_ = Server::Start({.follow = {.address = AddressOf(*server_)}}).value();
+  EXPECT_TRUE(Eventually([&] { return replica_->ready(); }));
 }
 
 TEST_F(ReplicaTest, HasNoDataDirectory) {

@@ -4,6 +4,7 @@
 #include <grpcpp/generic/generic_stub.h>
 
 #include <cstdlib>
+#include <future>
 #include <set>
 
 #include "absl/strings/str_cat.h"
@@ -45,18 +46,14 @@ absl::Status Call(const std::shared_ptr<grpc::Channel>& channel, const Method& m
                   const std::string& authorization) {
   grpc::ClientContext context;
   if (!authorization.empty()) context.AddMetadata("authorization", authorization);
-  grpc::CompletionQueue queue;
   const grpc::Slice nothing("", 0);
-  const auto call = grpc::GenericStub(channel).PrepareUnaryCall(
-      &context, method.path, grpc::ByteBuffer(&nothing, 1), &queue);
+  const grpc::ByteBuffer request(&nothing, 1);
   grpc::ByteBuffer response;
-  grpc::Status status;
-  call->StartCall();
-  call->Finish(&response, &status, nullptr);
-  void* tag = nullptr;
-  bool ok = false;
-  queue.Next(&tag, &ok);
-  return FromGrpc(status);
+  const auto ended = std::make_shared<std::promise<absl::Status>>();
+  grpc::GenericStub(channel).UnaryCall(
+      &context, method.path, {}, &request, &response,
+      [ended](const grpc::Status& status) { ended->set_value(FromGrpc(status)); });
+  return ended->get_future().get();
 }
 
 // An empty request is fine or names no model.
@@ -192,7 +189,7 @@ TEST(Exposure, BeyondLoopbackNeedsTlsAndCredentialsOrInsecure) {
     EXPECT_OK(CheckSecurity(local, {})) << local;
   }
   for (const char* open : {"0.0.0.0:1", "[::]:1", ":1", "1", "::1", "192.0.2.1:1",
-                           "127.0.0.1.invalid:1", "localhost.invalid:1"}) {
+                           "127.0.0.1.invalid:1", "localhost.invalid:1", "127.0.0.1:1,2"}) {
     SCOPED_TRACE(open);
     EXPECT_TRUE(FailsWith(CheckSecurity(open, {}), StatusCode::kFailedPrecondition, "--insecure"));
     EXPECT_FALSE(CheckSecurity(open, {.tls_cert = "c", .tls_key = "k"}).ok());

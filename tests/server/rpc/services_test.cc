@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "beliefnet/v1/model_service.grpc.pb.h"
+#include "server/rpc/address.h"
 #include "server/rpc/health_check.h"
 #include "tests/server/rpc/rpc_fixture.h"
 
@@ -164,6 +165,21 @@ TEST_F(RpcTest, ASecondServerCannotShareThePortOrTheDirectory) {
   EXPECT_TRUE(FailsWith(Server::Start(options_), StatusCode::kFailedPrecondition, "in use"));
   EXPECT_TRUE(FailsWith(Server::Start({.listen = AddressOf(*server_)}), StatusCode::kUnavailable,
                         "cannot listen"));
+}
+
+TEST_F(RpcTest, ASecondServerCannotTakeAUnixSocket) {
+  const std::string socket = "unix:" + dir_ / "socket";
+  server_ = Server::Start({.listen = socket}).value();
+  EXPECT_TRUE(FailsWith(Server::Start({.listen = socket}), StatusCode::kUnavailable, "in use"));
+  EXPECT_OK(CheckHealth(socket, 60));
+}
+
+TEST(Address, NeedsAPortInRangeAndLocalhostIsOneAddress) {
+  EXPECT_EQ(AddressToBind("localhost:65535").value(), "127.0.0.1:65535");
+  EXPECT_EQ(AddressToBind("[::1]:0").value(), "[::1]:0");
+  for (const char* wrong : {"127.0.0.1:65536", "127.0.0.1:-1", "127.0.0.1", "[::1]"}) {
+    EXPECT_TRUE(FailsWith(AddressToBind(wrong), StatusCode::kInvalidArgument, "port")) << wrong;
+  }
 }
 
 TEST_F(RpcTest, ReadinessFollowsRecoveryAndCallsWaitForIt) {

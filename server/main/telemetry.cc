@@ -1,9 +1,12 @@
+#include "server/main/telemetry.h"
+
 #include <prometheus/counter.h>
 #include <prometheus/exposer.h>
 #include <prometheus/histogram.h>
 #include <prometheus/metric_family.h>
 #include <prometheus/registry.h>
 
+#include <cmath>
 #include <ctime>
 #include <exception>
 #include <map>
@@ -12,7 +15,6 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "server/main/telemetry.h"
 
 namespace beliefnet::server {
 namespace {
@@ -87,8 +89,10 @@ class ServerCollector final : public prometheus::Collectable {
     for (const ModelMetric& metric : kModelMetrics) {
       families.push_back({metric.name, metric.help, metric.type});
       for (const ModelStats& model : models) {
-        families.back().metric.emplace_back(Sample(metric.value(model))).label = {
-            {"model", model.id}};
+        const double value = metric.value(model);
+        // One NaN would make every average over a range that holds it NaN.
+        if (std::isnan(value)) continue;
+        families.back().metric.emplace_back(Sample(value)).label = {{"model", model.id}};
       }
     }
     return families;
