@@ -21,7 +21,6 @@ dependencies:
   - icu
   - libhwy
   - libsqlite
-  - openblas
   - openssl
   - prometheus-cpp
   - spdlog
@@ -37,3 +36,4 @@ dependencies:
   - benchmark
   - gmock
   - gtest
+  - openblas

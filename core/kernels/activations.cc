@@ -83,18 +83,6 @@ void LogisticNoise(uint64_t key, size_t size, float* out) {
   }
 }
 
-size_t ListNonZero(const float* values, size_t size, uint32_t* ids) {
-  size_t count = 0;
-  auto index = hn::Iota(kBits, 0);
-  for (size_t i = 0; i < size; i += kLanes) {
-    const auto wanted = hn::RebindMask(kBits, hn::Ne(Read(values + i), Splat(0)));
-    hn::StoreU(hn::Compress(index, wanted), kBits, ids + count);
-    count += hn::CountTrue(kBits, wanted);
-    index = hn::Add(index, hn::Set(kBits, kLanes));
-  }
-  return count;
-}
-
 }  // namespace beliefnet::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -119,11 +107,6 @@ void PolyaGammaMeans(const float* logits, size_t size, float* out) {
 HWY_EXPORT(LogisticNoise);
 void LogisticNoise(uint64_t key, size_t size, float* out) {
   HWY_DYNAMIC_DISPATCH(LogisticNoise)(key, size, out);
-}
-
-HWY_EXPORT(ListNonZero);
-size_t ListNonZero(const float* values, size_t size, uint32_t* ids) {
-  return HWY_DYNAMIC_DISPATCH(ListNonZero)(values, size, ids);
 }
 
 }  // namespace beliefnet::kernels

@@ -13,6 +13,7 @@ namespace beliefnet::kernels {
 inline constexpr float kLeftOut = -1e30F;
 
 // Sets odds = e^logit and means = sigmoid(logit), and returns the sum of log(1 + e^logit).
+// Arrays may be the same, and the means are written last.
 double Logistic(const float* logits, size_t size, float* odds, float* means);
 
 // Sets means = softmax(logits) and returns the log of the sum of e^logit. If every logit is left
@@ -26,10 +27,6 @@ void PolyaGammaMeans(const float* logits, size_t size, float* out);
 // Independent draws from the standard logistic distribution, which depend on `key` and their index
 // alone. A unit whose logit is above its draw is on with probability sigmoid(logit).
 void LogisticNoise(uint64_t key, size_t size, float* out);
-
-// Lists the indexes of the values that are not 0, and returns their number. `ids` has `size`
-// places.
-size_t ListNonZero(const float* values, size_t size, uint32_t* ids);
 
 }  // namespace beliefnet::kernels
 

@@ -53,6 +53,49 @@ void SumRows(const float* matrix, size_t stride, SparseVector vector, const floa
   }
 }
 
+template <size_t kOuts, size_t kVectors>
+HWY_INLINE void SumBlock(const float* matrix, size_t stride, size_t rows, size_t column,
+                         const float* const* vectors, const float* start, float* const* outs) {
+  constexpr size_t kSums = kOuts * kVectors;
+  const auto offset = [column](size_t sum) { return column + sum % kVectors * kLanes; };
+  Vector sums[kSums];
+#pragma GCC unroll 16
+  for (size_t s = 0; s < kSums; ++s) sums[s] = Read(start + offset(s));
+  for (size_t row = 0; row < rows; ++row) {
+#pragma GCC unroll 16
+    for (size_t s = 0; s < kSums; ++s) {
+      sums[s] = hn::MulAdd(Splat(vectors[s / kVectors][row]),
+                           Read(matrix + row * stride + offset(s)), sums[s]);
+    }
+  }
+#pragma GCC unroll 16
+  for (size_t s = 0; s < kSums; ++s) Write(sums[s], outs[s / kVectors] + offset(s));
+}
+
+template <size_t kVectors>
+HWY_INLINE void SumBlocks(const float* matrix, size_t stride, size_t rows, size_t column,
+                          std::span<const float* const> vectors, const float* start,
+                          float* const* outs) {
+  size_t k = 0;
+  for (; k + 4 <= vectors.size(); k += 4) {
+    SumBlock<4, kVectors>(matrix, stride, rows, column, &vectors[k], start, outs + k);
+  }
+  for (; k < vectors.size(); ++k) {
+    SumBlock<1, kVectors>(matrix, stride, rows, column, &vectors[k], start, outs + k);
+  }
+}
+
+void SumAllRows(const float* matrix, size_t stride, size_t rows,
+                std::span<const float* const> vectors, const float* start, float* const* outs) {
+  size_t column = 0;
+  for (; column + 3 * kLanes <= stride; column += 3 * kLanes) {
+    SumBlocks<3>(matrix, stride, rows, column, vectors, start, outs);
+  }
+  for (; column < stride; column += kLanes) {
+    SumBlocks<1>(matrix, stride, rows, column, vectors, start, outs);
+  }
+}
+
 }  // namespace beliefnet::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -63,6 +106,12 @@ HWY_EXPORT(SumRows);
 void SumRows(const float* matrix, size_t stride, SparseVector vector, const float* start,
              float* out) {
   HWY_DYNAMIC_DISPATCH(SumRows)(matrix, stride, vector, start, out);
+}
+
+HWY_EXPORT(SumAllRows);
+void SumAllRows(const float* matrix, size_t stride, size_t rows,
+                std::span<const float* const> vectors, const float* start, float* const* outs) {
+  HWY_DYNAMIC_DISPATCH(SumAllRows)(matrix, stride, rows, vectors, start, outs);
 }
 
 }  // namespace beliefnet::kernels

@@ -22,6 +22,11 @@ struct SparseVector {
 void SumRows(const float* matrix, size_t stride, SparseVector vector, const float* start,
              float* out);
 
+// SumRows over the first `rows` rows for several dense vectors, with the same results. They share
+// the reads of the matrix, which is what a single product waits for.
+void SumAllRows(const float* matrix, size_t stride, size_t rows,
+                std::span<const float* const> vectors, const float* start, float* const* outs);
+
 }  // namespace beliefnet::kernels
 
 #endif  // BELIEFNET_CORE_KERNELS_ROW_SUMS_H_

@@ -76,14 +76,14 @@ class Dreamer {
  private:
   void SetMeans(size_t layer) {
     const Matrix& map = parameters_.generative[layer];
-    logits_.resize(map.stride());
-    means_[layer].resize(map.stride());
-    Apply(map, {active_[layer + 1]}, logits_.data());
+    Floats& values = means_[layer];
+    values.resize(map.stride());
+    Apply(map, {active_[layer + 1]}, values.data());
     if (layer == 0 && parameters_.likelihood == Likelihood::kSoftmax) {
-      return Predict(parameters_, logits_, means_[0].data());
+      return Predict(parameters_, values);
     }
     odds_.resize(map.stride());
-    kernels::Logistic(logits_.data(), logits_.size(), odds_.data(), means_[layer].data());
+    kernels::Logistic(values.data(), values.size(), odds_.data(), values.data());
   }
 
   void DrawUnits(size_t layer, Random& random) {
@@ -119,7 +119,6 @@ class Dreamer {
   }
 
   const Parameters& parameters_;
-  Floats logits_;
   Floats odds_;
   std::vector<Floats> means_;
   // The last is above the top layer, and stays empty.

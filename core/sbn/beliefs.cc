@@ -1,6 +1,7 @@
 #include "core/sbn/beliefs.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 
@@ -56,14 +57,17 @@ Beliefs Reasoner::NoBeliefs(bool predict) const {
           .features = Floats(predict ? parameters_.generative[0].stride() : 0)};
 }
 
-void Reasoner::AddPrediction(SparseVector causes, float weight, Beliefs& beliefs) {
+void Reasoner::AddPrediction(const Chain& chain, float weight, Beliefs& beliefs) {
   if (beliefs.features.empty()) return;
-  logits_.resize(beliefs.features.size());
-  prediction_.resize(beliefs.features.size());
-  Apply(parameters_.generative[0], causes, logits_.data());
-  Predict(parameters_, logits_, prediction_.data());
+  const float* prediction = chain.layer(0).means.data();
+  if (!chain.observation().means_predict()) {
+    prediction_.resize(beliefs.features.size());
+    Apply(parameters_.generative[0], chain.Active(1), prediction_.data());
+    Predict(parameters_, prediction_);
+    prediction = prediction_.data();
+  }
   const uint32_t only = 0;
-  kernels::SumRows(prediction_.data(), prediction_.size(), {{&only, 1}, &weight},
+  kernels::SumRows(prediction, beliefs.features.size(), {{&only, 1}, &weight},
                    beliefs.features.data(), beliefs.features.data());
 }
 
@@ -90,7 +94,7 @@ Beliefs Reasoner::Enumerate(const Row& row, bool predict) {
         sums[parameters_.causes[layer][unit]] += weight;
       }
     }
-    AddPrediction(chain.Active(1), weight, beliefs);
+    AddPrediction(chain, weight, beliefs);
   });
   for (size_t cause = 0; cause < sums.size(); ++cause) beliefs.causes[cause] = sums[cause] / total;
   for (float& sum : beliefs.features) sum /= total;
@@ -98,16 +102,27 @@ Beliefs Reasoner::Enumerate(const Row& row, bool predict) {
   return beliefs;
 }
 
-Beliefs Reasoner::Recognize(const Row& row, bool predict) {
-  Chain& chain = tile_.front();
-  chain.Reset(parameters_, tables_, row, 0);
-  Beliefs beliefs = NoBeliefs(predict);
-  chain.Recognize();
-  for (CauseId cause = 0; cause < beliefs.causes.size(); ++cause) {
-    const Place place = parameters_.places[cause];
-    beliefs.causes[cause] = chain.layer(place.layer).guesses[place.unit];
+std::vector<Beliefs> Reasoner::Recognize(std::span<const Row> rows, bool predict) {
+  std::vector<Beliefs> beliefs;
+  std::array<const float*, kernels::kSweepChains> guesses{};
+  std::array<float*, kernels::kSweepChains> logits{};
+  for (size_t row = 0; row < rows.size(); ++row) {
+    Chain& chain = tile_[row];
+    chain.Reset(parameters_, tables_, rows[row], 0);
+    chain.Recognize();
+    Beliefs& found = beliefs.emplace_back(NoBeliefs(predict));
+    for (CauseId cause = 0; cause < found.causes.size(); ++cause) {
+      const Place place = parameters_.places[cause];
+      found.causes[cause] = chain.layer(place.layer).guesses[place.unit];
+    }
+    guesses[row] = chain.layer(1).guesses.data();
+    logits[row] = found.features.data();
   }
-  AddPrediction(chain.Guesses(1), 1, beliefs);
+  if (!predict) return beliefs;
+  const Matrix& map = parameters_.generative[0];
+  kernels::SumAllRows(map[1], map.stride(), parameters_.width(1),
+                      std::span(guesses).first(rows.size()), map[0], logits.data());
+  for (Beliefs& found : beliefs) Predict(parameters_, found.features);
   return beliefs;
 }
 
@@ -115,7 +130,8 @@ std::vector<Beliefs> Reasoner::Sample(std::span<const Row> rows, int samples, bo
   // Chains mix slowly between modes, so many short ones do better than one long one.
   const size_t copies = samples < 8 ? 2 : samples < 32 ? 4 : 8;
   const size_t rows_per_tile = tile_.size() / copies;
-  std::vector<Beliefs> beliefs(rows.size(), NoBeliefs(predict));
+  std::vector<Beliefs> beliefs(rows.size());
+  for (Beliefs& found : beliefs) found = NoBeliefs(predict);
   for (size_t first = 0; first < rows.size(); first += rows_per_tile) {
     const size_t count = std::min(rows_per_tile, rows.size() - first);
     SampleTile(rows.subspan(first, count), copies, (samples + copies - 1) / copies,
@@ -139,7 +155,7 @@ void Reasoner::SampleTile(std::span<const Row> rows, size_t copies, int sweeps,
         const Place place = parameters_.places[cause];
         means[c * num_causes + cause] += chains[c].layer(place.layer).conditionals[place.unit];
       }
-      AddPrediction(chains[c].Active(1), 1.0 / (copies * sweeps), beliefs[c / copies]);
+      AddPrediction(chains[c], 1.0 / (copies * sweeps), beliefs[c / copies]);
     }
   }
 

@@ -35,23 +35,22 @@ class Reasoner {
   std::span<Chain> Start(std::span<const Row> rows, size_t copies);
 
   Beliefs Enumerate(const Row& row, bool predict);
-  // Passes probabilities, not samples, from layer to layer.
-  Beliefs Recognize(const Row& row, bool predict);
+  // Passes probabilities, not samples, from layer to layer. `rows` must fit a Tile.
+  std::vector<Beliefs> Recognize(std::span<const Row> rows, bool predict);
   // Averages about `samples` sweeps of each row, shared among several chains. Each sweep gives
   // every cause's conditional probability, which varies less than its state.
   std::vector<Beliefs> Sample(std::span<const Row> rows, int samples, bool predict);
 
  private:
   Beliefs NoBeliefs(bool predict) const;
-  // Adds `weight` times the prediction from the first layer's values.
-  void AddPrediction(SparseVector causes, float weight, Beliefs& beliefs);
+  // Adds `weight` times the prediction from a chain that has just been scored or swept.
+  void AddPrediction(const Chain& chain, float weight, Beliefs& beliefs);
   void SampleTile(std::span<const Row> rows, size_t copies, int sweeps, std::span<Beliefs> beliefs);
 
   const Parameters& parameters_;
   const FlipTables& tables_;
   const WorkContext& work_;
   Tile tile_;
-  Floats logits_;
   Floats prediction_;
 };
 

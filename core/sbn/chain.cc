@@ -60,8 +60,12 @@ SparseVector Chain::Active(size_t index) const {
 void Chain::Changed(size_t index) {
   Layer& layer = layers_[index];
   for (const Clamp clamp : layer.clamps) layer.states[clamp.unit] = clamp.on;
-  layer.num_active =
-      kernels::ListNonZero(layer.states.data(), layer.states.size(), layer.active.data());
+  size_t count = 0;
+  for (uint32_t unit = 0; unit < layer.states.size(); ++unit) {
+    layer.active[count] = unit;
+    count += layer.states[unit] > 0;
+  }
+  layer.num_active = count;
   layers_[index - 1].stale = true;
   if (index == 1) drift_ = kSweepsBetweenRefreshes;
 }

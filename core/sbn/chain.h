@@ -74,8 +74,6 @@ class Chain {
   const Layer& layer(size_t index) const { return layers_[index]; }
   // The units of a layer of causes that are on; none above the top layer.
   SparseVector Active(size_t index) const;
-  // All units of a layer of causes, with their guesses as values.
-  SparseVector Guesses(size_t index) const;
   // What the recognition network reads from a layer.
   SparseVector Inputs(size_t index) const {
     return index == 0 ? observation_.inputs() : Active(index);
@@ -105,6 +103,8 @@ class Chain {
 
  private:
   void ResizeLayers();
+  // All units of a layer of causes, with their guesses as values.
+  SparseVector Guesses(size_t index) const;
   double GuessFrom(size_t index, SparseVector inputs);
   double Activate(size_t index, const Floats& logits);
   kernels::SweepChain PrepareSweep(size_t index, SweepOptions options);

@@ -28,7 +28,10 @@ constexpr float kConvergedError = 0.05;
 
 // The log-probability of drawing each of the row's tokens from the predicted features.
 double HeldOutScore(const Parameters& parameters, const Beliefs& beliefs, const Row& held_out) {
-  const double total = std::reduce(beliefs.features.begin(), beliefs.features.end(), 1e-30);
+  // The chances of the next token add up to 1 already.
+  const double total = parameters.models_counts()
+                           ? 1
+                           : std::reduce(beliefs.features.begin(), beliefs.features.end(), 1e-30);
   double score = 0;
   for (size_t k = 0; k < held_out.features.size(); ++k) {
     const double count = parameters.models_counts() ? held_out.counts[k] : 1;
@@ -163,24 +166,28 @@ class SbnModel final : public Model {
                                const InferOptions& options, Posterior* posteriors) const {
     const bool predict = options.predictions > 0;
     std::vector<Beliefs> beliefs(rows.size());
-    std::vector<Row> sampled_rows;
+    std::vector<Row> to_recognize;
+    std::vector<Row> to_sample;
     for (size_t k = 0; k < rows.size(); ++k) {
       Posterior& posterior = posteriors[k];
       posterior.method = Choose(options.method, rows[k]);
       if (posterior.method == Method::kSampling) {
-        sampled_rows.push_back(rows[k]);
+        to_sample.push_back(rows[k]);
       } else if (posterior.method == Method::kVariational) {
-        beliefs[k] = reasoner.Recognize(rows[k], predict);
+        to_recognize.push_back(rows[k]);
       } else if (posterior.status = CheckExact(rows[k]); posterior.status.ok()) {
         beliefs[k] = reasoner.Enumerate(rows[k], predict);
       }
     }
-    if (sampled_rows.empty()) return beliefs;
-    std::vector<Beliefs> sampled = reasoner.Sample(
-        sampled_rows, OrDefault(options.effort, effort_.posterior_samples), predict);
-    for (size_t k = 0, next = 0; k < rows.size(); ++k) {
-      if (posteriors[k].method == Method::kSampling) beliefs[k] = std::move(sampled[next++]);
-    }
+    const auto place = [&](Method method, std::vector<Beliefs> found) {
+      for (size_t k = 0, next = 0; k < rows.size(); ++k) {
+        if (posteriors[k].method == method) beliefs[k] = std::move(found[next++]);
+      }
+    };
+    place(Method::kVariational, reasoner.Recognize(to_recognize, predict));
+    place(
+        Method::kSampling,
+        reasoner.Sample(to_sample, OrDefault(options.effort, effort_.posterior_samples), predict));
     return beliefs;
   }
 

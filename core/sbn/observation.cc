@@ -121,13 +121,13 @@ void Observation::Describe(kernels::SweepChain& chain) const {
   chain.extra_scales = counts_.data();
 }
 
-void Predict(const Parameters& parameters, std::span<float> logits, float* out) {
-  std::ranges::fill(logits.subspan(parameters.num_features()), kernels::kLeftOut);
+void Predict(const Parameters& parameters, std::span<float> values) {
+  std::ranges::fill(values.subspan(parameters.num_features()), kernels::kLeftOut);
   // A negative binomial's mean is r e^psi, so its share of the tokens is the softmax too.
   if (parameters.models_counts()) {
-    kernels::Softmax(logits.data(), logits.size(), out);
+    kernels::Softmax(values.data(), values.size(), values.data());
   } else {
-    kernels::Logistic(logits.data(), logits.size(), logits.data(), out);
+    kernels::Logistic(values.data(), values.size(), values.data(), values.data());
   }
 }
 

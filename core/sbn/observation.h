@@ -30,6 +30,10 @@ class Observation {
   // The same as the recognition network sees them: a repeated token says less than a new one.
   SparseVector inputs() const { return {features_, binary() ? nullptr : inputs_.data()}; }
   float total() const { return total_; }
+  // Whether the means are what Predict gives.
+  bool means_predict() const {
+    return unobserved_.empty() && likelihood_ != Likelihood::kNegativeBinomial;
+  }
 
   // Marks padding and unobserved features as kernels::kLeftOut.
   void LeaveOut(std::span<float> logits) const;
@@ -60,9 +64,9 @@ class Observation {
   double constant_ = 0;
 };
 
-// What the model expects of the features given their logits, which are overwritten: the chance of
-// each being present, or for counts of being the next token.
-void Predict(const Parameters& parameters, std::span<float> logits, float* out);
+// Replaces the features' logits with what the model expects of them: the chance of each being
+// present, or for counts of being the next token.
+void Predict(const Parameters& parameters, std::span<float> values);
 
 }  // namespace beliefnet::sbn
 

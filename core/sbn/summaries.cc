@@ -39,11 +39,11 @@ Floats PredictGiven(const Parameters& parameters, std::span<const float> priors,
     const Matrix& map = parameters.generative[layer];
     Floats logits(map.stride());
     Apply(map, {AllUnits(map.rows() - 1), means.data()}, logits.data());
-    means.resize(logits.size());
+    means = std::move(logits);
     if (layer == 0) {
-      Predict(parameters, logits, means.data());
+      Predict(parameters, means);
     } else {
-      kernels::Logistic(logits.data(), logits.size(), logits.data(), means.data());
+      kernels::Logistic(means.data(), means.size(), means.data(), means.data());
     }
   }
   return means;

@@ -53,6 +53,25 @@ TEST_P(DenseKernelsTest, SumsRowsOfEveryWidth) {
   }
 }
 
+TEST_P(DenseKernelsTest, DenseProductsHaveTheBitsOfSingleOnes) {
+  const std::vector<uint32_t> ids = {0, 1, 2, 3, 4};
+  for (size_t count = 1; count <= 9; ++count) {
+    const Matrix matrix = Normal(6, 14 * count, 1);
+    const Matrix values = Normal(count, ids.size(), 1);
+    Matrix together(count, matrix.columns());
+    Matrix alone = together;
+    std::vector<const float*> vectors;
+    std::vector<float*> outs;
+    for (size_t k = 0; k < count; ++k) {
+      SumRows(matrix[0], matrix.stride(), {ids, values[k]}, matrix[5], alone[k]);
+      vectors.push_back(values[k]);
+      outs.push_back(together[k]);
+    }
+    SumAllRows(matrix[0], matrix.stride(), ids.size(), vectors, matrix[5], outs.data());
+    EXPECT_TRUE(std::ranges::equal(together.values(), alone.values())) << count;
+  }
+}
+
 TEST_P(DenseKernelsTest, ActivationsMatchTheirDefinitionsAtAnyLogit) {
   constexpr size_t kSize = 2080;
   Matrix logits = Normal(1, kSize, 6);
@@ -91,18 +110,6 @@ TEST_P(DenseKernelsTest, NoiseIsLogisticAndIndependent) {
   // The variance is 3.3.
   EXPECT_NEAR(std::inner_product(noise[0], noise[0] + kSize, noise[1], 0.0) / kSize, 0, 0.07);
   EXPECT_NEAR(std::inner_product(noise[0] + 1, noise[0] + kSize, noise[0], 0.0) / kSize, 0, 0.07);
-}
-
-TEST_P(DenseKernelsTest, ListsNonZeroValues) {
-  Floats values(96);
-  std::vector<uint32_t> expected;
-  for (uint32_t i = 0; i < values.size(); ++i) {
-    values[i] = i >= 70 || random_.Bernoulli(0.4);
-    if (values[i] != 0) expected.push_back(i);
-  }
-  std::vector<uint32_t> ids(values.size());
-  ids.resize(ListNonZero(values.data(), values.size(), ids.data()));
-  EXPECT_EQ(ids, expected);
 }
 
 TEST_P(DenseKernelsTest, AdamFollowsItsFormula) {

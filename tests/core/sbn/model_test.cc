@@ -115,6 +115,15 @@ TEST_P(SbnModelTest, AnAnswerDependsOnItsRowAlone) {
     EXPECT_EQ(alone[0].probabilities, together[row].probabilities);
     EXPECT_EQ(alone[0].anomaly, together[row].anomaly);
   }
+
+  // Rows of several methods share a group here.
+  const ScoreOptions quickest = {Estimator::kHeldOut, 1};
+  ASSERT_OK_AND_ASSIGN(const Scores scores, model_->Score(rows_, rows_, quickest, {&pool}));
+  for (size_t row = 0; row < rows_.size(); ++row) {
+    const RowSpan one = RowSpan(rows_).subspan(row, 1);
+    ASSERT_OK_AND_ASSIGN(const Scores alone, model_->Score(one, one, quickest, {}));
+    EXPECT_EQ(alone.rows[0].log_likelihood, scores.rows[row].log_likelihood);
+  }
 }
 
 TEST_P(SbnModelTest, DrawnRowsAndPriorsFollowTheModel) {
