@@ -85,6 +85,14 @@ absl::Status FromGrpc(const grpc::Status& status) {
   return {static_cast<absl::StatusCode>(status.error_code()), status.error_message()};
 }
 
+void Renumber(uint64_t row, v1::RowStatus& status) {
+  absl::string_view rest = status.message();
+  if (!absl::ConsumePrefix(&rest, "row ")) return;
+  const size_t digits = rest.find_first_not_of("0123456789");
+  if (digits == 0 || digits == rest.npos || rest[digits] != ':') return;
+  status.set_message(absl::StrCat("row ", row, rest.substr(digits)));
+}
+
 Connection::Connection(const std::shared_ptr<grpc::Channel>& channel, std::string token,
                        std::chrono::milliseconds timeout)
     : models_(v1::ModelService::NewStub(channel)),

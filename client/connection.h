@@ -10,6 +10,7 @@
 #include <string>
 #include <thread>
 #include <utility>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "beliefnet/client.h"
@@ -27,6 +28,18 @@ std::string ModelName(const std::string& model);
 std::string ModelId(const std::string& model);
 
 absl::Status FromGrpc(const grpc::Status& status);
+
+// Makes a status that names its row by number give `row`; the server counts within one message.
+void Renumber(uint64_t row, v1::RowStatus& status);
+
+// Moves the items of one list to the end of another, without copying them.
+template <typename Item>
+void MoveToEnd(google::protobuf::RepeatedPtrField<Item>& from,
+               google::protobuf::RepeatedPtrField<Item>& to) {
+  std::vector<Item*> items(from.size());
+  from.ExtractSubrange(0, from.size(), items.data());
+  for (Item* item : items) to.AddAllocated(item);
+}
 
 // Immutable.
 class Connection {

@@ -123,20 +123,27 @@ absl::StatusOr<v1::Model> Client::EditGraph(const std::string& model, const v1::
 
 absl::StatusOr<v1::Graph> Client::ExportGraph(const std::string& model, uint64_t min_version,
                                               bool nodes_only) const {
+  v1::Graph graph;
+  const auto join = [&](v1::Graph& part) {
+    MoveToEnd(*part.mutable_nodes(), *graph.mutable_nodes());
+    MoveToEnd(*part.mutable_edges(), *graph.mutable_edges());
+    return absl::OkStatus();
+  };
+  const absl::Status status = ExportGraphStream(model, join, min_version, nodes_only);
+  if (!status.ok()) return status;
+  return graph;
+}
+
+absl::Status Client::ExportGraphStream(const std::string& model, const Sink<v1::Graph>& sink,
+                                       uint64_t min_version, bool nodes_only) const {
   v1::ExportGraphRequest request;
   request.set_name(ModelName(model));
   request.set_min_version(min_version);
   request.set_nodes_only(nodes_only);
   const auto context = connection_->CallContext();
-  v1::Graph graph;
-  const absl::Status status = Download<v1::ExportGraphResponse>(
+  return Download<v1::ExportGraphResponse>(
       *context, *connection_->models().ExportGraph(context.get(), request),
-      [&](const v1::ExportGraphResponse& response) {
-        graph.MergeFrom(response.part());
-        return absl::OkStatus();
-      });
-  if (!status.ok()) return status;
-  return graph;
+      [&](v1::ExportGraphResponse& response) { return sink(*response.mutable_part()); });
 }
 
 absl::StatusOr<uint64_t> Client::ExportModel(const std::string& model, std::ostream& out,

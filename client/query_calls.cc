@@ -1,5 +1,8 @@
 // Client's calls to QueryService.
 
+#include <deque>
+#include <future>
+
 #include "absl/strings/str_cat.h"
 #include "beliefnet/client.h"
 #include "client/connection.h"
@@ -11,6 +14,8 @@ using Stub = v1::QueryService::Stub;
 
 // A reply may list every cause for every row, so it is the reply that limits the rows of a query.
 constexpr ChunkLimits kQueryChunk = {.rows = 256};
+// Small enough that the tokens of a piece stay in the cache.
+constexpr ChunkLimits kTokenizeChunk = {.rows = 1024};
 
 v1::InferRequest InferRequestFor(const std::string& model, const v1::InferOptions& options,
                                  uint64_t min_version) {
@@ -21,26 +26,39 @@ v1::InferRequest InferRequestFor(const std::string& model, const v1::InferOption
   return request;
 }
 
-template <typename List>
-void MoveToEnd(List& from, List& to) {
-  for (auto& item : from) *to.Add() = std::move(item);
+// Numbers the statuses of results that follow `first_row` others, and returns the new count.
+template <typename Results>
+uint64_t RenumberFrom(uint64_t first_row, Results& results) {
+  for (auto& result : results) {
+    if (result.has_status()) Renumber(first_row, *result.mutable_status());
+    ++first_row;
+  }
+  return first_row;
 }
 
-// Sends `rows` in unary calls, one for each piece, and joins the lists of the replies.
+// Sends `rows` in unary calls, one for each piece, and joins the lists of the replies. Two calls
+// are under way at once, so that the server does not wait while this side encodes and decodes.
 template <typename Response, typename Call, typename ListOf>
 absl::StatusOr<Response> CallInPieces(const v1::Rows& rows, const ChunkLimits& limits,
                                       const Call& call, const ListOf& list_of) {
-  absl::StatusOr<Response> joined;
-  const auto written = WritePieces(rows, limits, [&](size_t begin, size_t end) {
-    absl::StatusOr<Response> response = call(SliceRows(rows, begin, end));
-    if (begin == 0 || !response.ok()) {
-      joined = std::move(response);
-    } else {
-      MoveToEnd(*list_of(*response), *list_of(*joined));
+  const absl::StatusOr<std::vector<size_t>> ends = ChunkEnds(rows, limits);
+  if (!ends.ok()) return ends.status();
+  const auto call_piece = [&](size_t piece) -> absl::StatusOr<Response> {
+    return call(SliceRows(rows, piece == 0 ? 0 : (*ends)[piece - 1], (*ends)[piece]));
+  };
+  // The first goes alone: no later piece then has an earlier version, and one piece needs no
+  // thread.
+  absl::StatusOr<Response> joined = call_piece(0);
+  std::deque<std::future<absl::StatusOr<Response>>> calls;
+  for (size_t next = 1; joined.ok() && (next < ends->size() || !calls.empty());) {
+    while (next < ends->size() && calls.size() < 2) {
+      calls.push_back(std::async(std::launch::async, call_piece, next++));
     }
-    return joined.ok();
-  });
-  if (!written.ok()) return written.status();
+    absl::StatusOr<Response> response = calls.front().get();
+    calls.pop_front();
+    if (!response.ok()) return response.status();
+    MoveToEnd(*list_of(*response), *list_of(*joined));
+  }
   return joined;
 }
 
@@ -74,8 +92,13 @@ absl::Status EvaluateCall(const Connection& connection, grpc::ClientContext& con
       return stream->Write(request);
     });
   };
-  return Exchange(
-      context, *stream, [&] { return WriteEach(source, write_batch); }, sink);
+  uint64_t answered = 0;
+  return Exchange<v1::EvaluateResponse>(
+      context, *stream, [&] { return WriteEach(source, write_batch); },
+      [&](v1::EvaluateResponse& reply) {
+        answered = RenumberFrom(answered, *reply.mutable_results());
+        return sink(reply);
+      });
 }
 
 }  // namespace
@@ -83,14 +106,16 @@ absl::Status EvaluateCall(const Connection& connection, grpc::ClientContext& con
 absl::StatusOr<v1::InferResponse> Client::Infer(const std::string& model, const v1::Rows& rows,
                                                 const v1::InferOptions& options,
                                                 uint64_t min_version) const {
-  v1::InferRequest request = InferRequestFor(model, options, min_version);
-  return CallInPieces<v1::InferResponse>(
+  absl::StatusOr<v1::InferResponse> joined = CallInPieces<v1::InferResponse>(
       rows, kQueryChunk,
       [&](v1::Rows piece) {
+        v1::InferRequest request = InferRequestFor(model, options, min_version);
         *request.mutable_rows() = std::move(piece);
         return connection_->Call(connection_->queries(), &Stub::Infer, request);
       },
       [](v1::InferResponse& response) { return response.mutable_results(); });
+  if (joined.ok()) RenumberFrom(0, *joined->mutable_results());
+  return joined;
 }
 
 absl::Status Client::InferStream(const std::string& model, const Source<v1::Rows>& source,
@@ -106,9 +131,13 @@ absl::Status Client::InferStream(const std::string& model, const Source<v1::Rows
       return stream->Write(request);
     });
   };
+  uint64_t answered = 0;
   return Exchange<v1::InferStreamResponse>(
       *context, *stream, [&] { return WriteEach(source, write_batch); },
-      [&](v1::InferStreamResponse& reply) { return sink(*reply.mutable_response()); });
+      [&](v1::InferStreamResponse& reply) {
+        answered = RenumberFrom(answered, *reply.mutable_response()->mutable_results());
+        return sink(*reply.mutable_response());
+      });
 }
 
 absl::StatusOr<v1::EvaluateResponse> Client::Evaluate(const std::string& model,
@@ -157,8 +186,9 @@ absl::StatusOr<v1::DescribeCausesResponse> Client::DescribeCauses(const std::str
   v1::DescribeCausesResponse joined;
   const absl::Status status = Download<v1::DescribeCausesResponse>(
       *context, *connection_->queries().DescribeCauses(context.get(), request),
-      [&](const v1::DescribeCausesResponse& response) {
-        joined.MergeFrom(response);
+      [&](v1::DescribeCausesResponse& response) {
+        joined.set_version(response.version());
+        MoveToEnd(*response.mutable_causes(), *joined.mutable_causes());
         return absl::OkStatus();
       });
   if (!status.ok()) return status;
@@ -182,10 +212,11 @@ absl::StatusOr<v1::TokenizeResponse> Client::Tokenize(v1::TokenizeRequest reques
   v1::Rows texts;
   texts.mutable_text()->mutable_rows()->Swap(request.mutable_texts());
   return CallInPieces<v1::TokenizeResponse>(
-      texts, {},
+      texts, kTokenizeChunk,
       [&](v1::Rows piece) {
-        request.mutable_texts()->Swap(piece.mutable_text()->mutable_rows());
-        return connection_->Call(connection_->queries(), &Stub::Tokenize, request);
+        v1::TokenizeRequest part = request;
+        part.mutable_texts()->Swap(piece.mutable_text()->mutable_rows());
+        return connection_->Call(connection_->queries(), &Stub::Tokenize, part);
       },
       [](v1::TokenizeResponse& response) { return response.mutable_rows(); });
 }

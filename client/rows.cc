@@ -66,6 +66,11 @@ void SliceSparse(const v1::SparseRows& from, size_t begin, size_t end, v1::Spars
   CopyRange(from.counts(), first, last, *to.mutable_counts());
 }
 
+// Gives a count of 1 to the ids that have none.
+void PadCounts(v1::SparseRows& sparse) {
+  while (sparse.counts_size() < sparse.feature_ids_size()) sparse.add_counts(1);
+}
+
 }  // namespace
 
 v1::Rows TextRows(const std::vector<std::string>& texts) {
@@ -93,13 +98,11 @@ void AddSparseRow(absl::Span<const uint32_t> ids, absl::Span<const float> counts
   v1::SparseRows& sparse = *rows.mutable_sparse();
   if (sparse.row_starts().empty()) sparse.add_row_starts(0);
   if (!counts.empty()) {
-    sparse.mutable_counts()->Resize(sparse.feature_ids_size(), 1.0F);
+    PadCounts(sparse);
     sparse.mutable_counts()->Add(counts.begin(), counts.end());
   }
   sparse.mutable_feature_ids()->Add(ids.begin(), ids.end());
-  if (counts.empty() && !sparse.counts().empty()) {
-    sparse.mutable_counts()->Resize(sparse.feature_ids_size(), 1.0F);
-  }
+  if (counts.empty() && !sparse.counts().empty()) PadCounts(sparse);
   sparse.add_row_starts(sparse.feature_ids_size());
 }
 

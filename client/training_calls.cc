@@ -28,6 +28,8 @@ TrainingStream Client::OpenTrainingStream(const std::string& model, TrainingOpti
 
 absl::StatusOr<TrainingSummary> Client::Train(const std::string& model, v1::Rows rows,
                                               const BatchOptions& options) const {
+  // A wrong address fails now, and not after minutes of retries.
+  if (absl::Status status = GetOffsets(model).status(); absl::IsUnavailable(status)) return status;
   TrainingOptions training;
   if (connection_->timeout().count() > 0) {
     training.reconnect_for = std::min(training.reconnect_for, connection_->timeout());

@@ -77,6 +77,9 @@ class TrainingStream::Pipeline {
       return absl::InvalidArgumentError(
           absl::StrCat("there are ", options.offsets.size(), " offsets for ", count, " rows"));
     }
+    if (!options.offsets.empty() && position_.source().empty()) {
+      return absl::InvalidArgumentError("offsets need a source");
+    }
     size_t begin = 0;
     for (const size_t end : *ends) {
       v1::TrainRequest request = RequestFor(options, begin, end, count);
@@ -252,10 +255,10 @@ class TrainingStream::Pipeline {
     lock.unlock();
     // The batch leaves the window afterwards, so that Wait returns after the last callback.
     if (options_.on_acknowledged) options_.on_acknowledged(response, acknowledged_rows_);
-    acknowledged_rows_ += RowCount(batch.request->rows());
     lost_at_.reset();
     lock.lock();
     AddToSummary(response);
+    acknowledged_rows_ += RowCount(batch.request->rows());
     window_.pop_front();
     window_bytes_ -= batch.bytes;
     --written_;
@@ -270,7 +273,8 @@ class TrainingStream::Pipeline {
     summary_.rejected_rows += response.rejected_rows_size();
     summary_.unknown_tokens += response.unknown_tokens();
     if (!response.rejected_rows().empty()) {
-      const v1::RowStatus& why = response.rejected_rows(0).status();
+      v1::RowStatus why = response.rejected_rows(0).status();
+      Renumber(acknowledged_rows_ + response.rejected_rows(0).index(), why);
       summary_.first_rejection.Update({static_cast<absl::StatusCode>(why.code()), why.message()});
     }
     warming_up_ = response.warming_up();

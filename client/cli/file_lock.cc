@@ -23,7 +23,7 @@ absl::StatusOr<std::unique_ptr<FileLock>> FileLock::Acquire(const std::string& m
   while (true) {
     const int descriptor = open(path.c_str(), O_RDONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666);
     if (descriptor < 0) {
-      return absl::InvalidArgumentError(
+      return absl::DataLossError(
           absl::StrCat("cannot write ", model_path, ": ", std::strerror(errno)));
     }
     if (flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {

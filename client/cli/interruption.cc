@@ -13,8 +13,11 @@ std::atomic<bool> interrupted = false;
 
 void CatchInterruptions() {
   struct sigaction action = {};
-  action.sa_handler = [](int) { interrupted = true; };
-  action.sa_flags = SA_RESETHAND | SA_RESTART;
+  action.sa_handler = [](int) {
+    interrupted = true;
+    for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, SIG_DFL);
+  };
+  action.sa_flags = SA_RESTART;
   for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
 }
 

@@ -3,6 +3,7 @@
 #include <google/protobuf/descriptor.h>
 #include <google/protobuf/message.h>
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>
@@ -18,10 +19,35 @@ using google::protobuf::FieldDescriptor;
 using google::protobuf::Message;
 
 template <typename Real>
+void AppendReal(Real value, std::string& out) {
+  // Most of a wide model's posteriors are 0.
+  if (value == 0) {
+    out += '0';
+  } else if (std::isfinite(value)) {
+    std::array<char, 32> text;
+    const char* end = std::to_chars(text.data(), text.data() + text.size(), value).ptr;
+    out.append(text.data(), end - text.data());
+  } else {
+    out += "null";
+  }
+}
+
+template <typename Real>
 std::string RealJson(Real value) {
-  if (!std::isfinite(value)) return "null";
-  std::array<char, 32> text;
-  return {text.data(), std::to_chars(text.data(), text.data() + text.size(), value).ptr};
+  std::string json;
+  AppendReal(value, json);
+  return json;
+}
+
+void AppendText(std::string_view text, std::string& out) {
+  const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
+  if (std::all_of(text.begin(), text.end(), is_plain)) {
+    out += '"';
+    out += text;
+    out += '"';
+  } else {
+    out += nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  }
 }
 
 // Item `i` of a repeated field, or the value of any other.
@@ -58,11 +84,14 @@ std::string FieldJson(const Message& message, const FieldDescriptor* field, int 
 }  // namespace
 
 std::string Json(const std::string& text) {
-  return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  std::string json;
+  AppendText(text, json);
+  return json;
 }
 
 std::string Json(double value) { return RealJson(value); }
 std::string Json(float value) { return RealJson(value); }
+void AppendJson(float value, std::string& out) { AppendReal(value, out); }
 std::string Json(uint32_t value) { return std::to_string(value); }
 std::string Json(uint64_t value) { return std::to_string(value); }
 std::string Json(bool value) { return value ? "true" : "false"; }
@@ -72,9 +101,11 @@ std::string JsonArray(const std::vector<std::string>& items) {
   return "[" + absl::StrJoin(items, ",") + "]";
 }
 
-JsonObject& JsonObject::AddJson(const std::string& key, std::string_view json) {
-  if (!members_.empty()) members_ += ',';
-  members_.append(Json(key)).append(":").append(json);
+JsonObject& JsonObject::AddJson(std::string_view key, std::string_view json) {
+  if (text_.size() > 1) text_ += ',';
+  AppendText(key, text_);
+  text_ += ':';
+  text_ += json;
   return *this;
 }
 

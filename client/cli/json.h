@@ -1,7 +1,9 @@
 #ifndef BELIEFNET_CLIENT_CLI_JSON_H_
 #define BELIEFNET_CLIENT_CLI_JSON_H_
 
-// Writes JSON on one line, with keys in the order given.
+// Writes JSON on one line, with keys in the order given. It appends text, since a tree of
+// nlohmann::json for each row of `infer` costs more than the inference, and widens floats to
+// double.
 
 #include <cstdint>
 #include <string>
@@ -22,6 +24,8 @@ std::string Json(float value);
 std::string Json(uint32_t value);
 std::string Json(uint64_t value);
 std::string Json(bool value);
+// Appends the same as Json, for loops that write little else.
+void AppendJson(float value, std::string& out);
 // Unlike protobuf's own mapping, 64-bit integers are numbers and enums are spelt as options are.
 // Fields keep their proto names, and an unset one is left out only if it has no default.
 std::string Json(const google::protobuf::Message& message);
@@ -39,17 +43,21 @@ std::string JsonArrayOf(const List& list) {
 class JsonObject {
  public:
   template <typename T>
-  JsonObject& Add(const std::string& key, const T& value) {
+  JsonObject& Add(std::string_view key, const T& value) {
     return AddJson(key, Json(value));
   }
-  JsonObject& AddJson(const std::string& key, std::string_view json);
+  JsonObject& AddJson(std::string_view key, std::string_view json);
   // Adds the fields of `message`.
   JsonObject& Merge(const google::protobuf::Message& message);
 
-  std::string Text() const { return "{" + members_ + "}"; }
+  std::string Text() const { return text_ + "}"; }
+  void AppendLineTo(std::string& out) const { out.append(text_).append("}\n"); }
+  // Empties the object and keeps its memory.
+  void Clear() { text_.resize(1); }
 
  private:
-  std::string members_;
+  // All but the closing brace.
+  std::string text_ = "{";
 };
 
 }  // namespace beliefnet::cli

@@ -8,6 +8,7 @@
 #include "absl/time/time.h"
 #include "client/cli/json.h"
 #include "client/cli/proto_fields.h"
+#include "client/cli/table.h"
 
 namespace beliefnet::cli {
 namespace {
@@ -56,7 +57,11 @@ absl::Status PrintModel(const v1::Model& model, OutputFormat format) {
   if (format == OutputFormat::kJson) return Print(Json(model) + "\n");
   Table table(format, {});
   table.Add({"model", OneLineSummary(model)});
-  table.Add({"state", EnumWord(model.state()) + " " + model.error()});
+  table.Add({"state", EnumWord(model.state())});
+  if (!model.error().empty()) table.Add({"error", model.error()});
+  if (model.spec().sbn().has_dispersion()) {
+    table.Add({"dispersion", Json(model.spec().sbn().dispersion())});
+  }
   table.Add({"version", std::to_string(model.version())});
   if (model.has_pinned_version()) {
     table.Add({"pinned version", std::to_string(model.pinned_version())});

@@ -9,12 +9,11 @@
 #include <cstdio>
 #include <cstring>
 #include <mutex>
+#include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
-#include "client/cli/json.h"
-#include "client/formats/csv_cell.h"
+#include "server/storage/files.h"
 
 namespace beliefnet::cli {
 namespace {
@@ -25,10 +24,6 @@ bool progress_hidden = false;
 
 void EraseBar() {
   if (std::exchange(bar_on_screen, false)) std::fputs("\r\033[K", stderr);
-}
-
-size_t Characters(const std::string& utf8) {
-  return std::count_if(utf8.begin(), utf8.end(), [](char byte) { return (byte & 0xC0) != 0x80; });
 }
 
 std::string Duration(double seconds) {
@@ -64,6 +59,11 @@ absl::Status Print(const std::string& text) {
   return absl::DataLossError(absl::StrCat("cannot write the output: ", std::strerror(errno)));
 }
 
+absl::Status WriteOutput(const std::string& path, std::string_view contents) {
+  const absl::Status status = server::WriteFileAtomically(path, contents);
+  return status.ok() ? status : absl::DataLossError(status.message());
+}
+
 void Say(const std::string& message) {
   const std::lock_guard lock(terminal_mutex);
   EraseBar();
@@ -71,6 +71,8 @@ void Say(const std::string& message) {
 }
 
 std::string Printable(const std::string& text) {
+  const auto is_suspect = [](char byte) { return byte == '\xC2' || absl::ascii_iscntrl(byte); };
+  if (std::none_of(text.begin(), text.end(), is_suspect)) return text;
   std::string result;
   for (const char byte : text) {
     const bool is_c1_control = result.ends_with('\xC2') && (byte & 0xE0) == 0x80;
@@ -87,74 +89,6 @@ std::string WithCommas(uint64_t number) {
 
 std::string Counted(uint64_t count, const std::string& noun) {
   return absl::StrCat(WithCommas(count), " ", noun, count == 1 ? "" : "s");
-}
-
-std::string Percent(double share) { return absl::StrFormat("%.1f%%", 100 * share); }
-
-Table::Cell::Cell(std::string text) : shown(std::move(text)) {}
-Table::Cell::Cell(const char* text) : shown(text) {}
-
-Table::Cell Table::Cell::Count(uint64_t count) {
-  Cell cell(WithCommas(count));
-  cell.number = std::to_string(count);
-  return cell;
-}
-
-Table::Cell Table::Cell::Real(double value, int decimals) {
-  Cell cell(absl::StrFormat("%.*f", decimals, value));
-  cell.number = formats::CsvNumberCell(value);
-  return cell;
-}
-
-Table::Cell Table::Cell::Probability(float value) {
-  Cell cell(value > 0 && value < 1e-4F ? absl::StrFormat("%.0e", value)
-                                       : absl::StrFormat("%.4f", value));
-  cell.number = Json(value);
-  return cell;
-}
-
-Table::Table(OutputFormat format, const std::vector<std::string>& columns) : format_(format) {
-  if (!columns.empty()) Add({columns.begin(), columns.end()});
-}
-
-void Table::Add(std::vector<Cell> row) { rows_.push_back(std::move(row)); }
-
-std::string Table::AlignedRows() {
-  for (std::vector<Cell>& row : rows_) {
-    widths_.resize(std::max(widths_.size(), row.size()));
-    numeric_.resize(widths_.size());
-    for (size_t i = 0; i < row.size(); ++i) {
-      row[i].shown = Printable(row[i].shown);
-      widths_[i] = std::max(widths_[i], Characters(row[i].shown));
-      if (row[i].number.has_value()) numeric_[i] = true;
-    }
-  }
-  std::string text;
-  for (const std::vector<Cell>& row : rows_) {
-    std::string line;
-    for (size_t i = 0; i < row.size(); ++i) {
-      const std::string padding(widths_[i] - Characters(row[i].shown), ' ');
-      line += (numeric_[i] ? padding + row[i].shown : row[i].shown + padding) + "  ";
-    }
-    absl::StrAppend(&text, absl::StripTrailingAsciiWhitespace(line), "\n");
-  }
-  return text;
-}
-
-absl::Status Table::Print() {
-  std::string text;
-  if (format_ == OutputFormat::kTable) {
-    text = AlignedRows();
-  } else {
-    for (const std::vector<Cell>& row : rows_) {
-      for (const Cell& cell : row) {
-        text += cell.number.has_value() ? *cell.number : formats::CsvTextCell(cell.shown);
-        text += &cell == &row.back() ? '\n' : ',';
-      }
-    }
-  }
-  rows_.clear();
-  return cli::Print(text);
 }
 
 ProgressBar::~ProgressBar() {

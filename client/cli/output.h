@@ -2,13 +2,13 @@
 #define BELIEFNET_CLIENT_CLI_OUTPUT_H_
 
 // Results go to standard output, as a table for people or as JSON or CSV for programs. Messages and
-// progress go to standard error. Everything here is thread-safe.
+// progress go to standard error. Print and Say are thread-safe.
 
 #include <chrono>
 #include <cstdint>
 #include <optional>
 #include <string>
-#include <vector>
+#include <string_view>
 
 #include "absl/status/status.h"
 #include "client/cli/command_line.h"
@@ -23,6 +23,8 @@ void DeclareJsonAndCsv(CommandLine& line, OutputFormat& format);
 
 // Writes and flushes results. Fails if they cannot be written, as on a full disk.
 absl::Status Print(const std::string& text);
+// Replaces a file atomically. Whatever the cause, it fails with the same code as Print.
+absl::Status WriteOutput(const std::string& path, std::string_view contents);
 // Writes a line to standard error.
 void Say(const std::string& message);
 
@@ -32,38 +34,6 @@ std::string Printable(const std::string& text);
 std::string WithCommas(uint64_t number);
 // "1 row", "1,000 rows".
 std::string Counted(uint64_t count, const std::string& noun);
-// "12.3%".
-std::string Percent(double share);
-
-class Table {
- public:
-  // Text, or a number that people see rounded and programs in full.
-  struct Cell {
-    Cell(std::string text);  // NOLINT(google-explicit-constructor)
-    Cell(const char* text);  // NOLINT(google-explicit-constructor)
-    static Cell Count(uint64_t count);
-    static Cell Real(double value, int decimals);
-    static Cell Probability(float value);
-
-    std::string shown;
-    std::optional<std::string> number;
-  };
-
-  // `format` is kTable or kCsv. With no columns there is no header.
-  Table(OutputFormat format, const std::vector<std::string>& columns);
-
-  void Add(std::vector<Cell> row);
-  // Prints the rows added since the last call. Columns only ever widen.
-  absl::Status Print();
-
- private:
-  std::string AlignedRows();
-
-  OutputFormat format_;
-  std::vector<std::vector<Cell>> rows_;
-  std::vector<size_t> widths_;
-  std::vector<bool> numeric_;
-};
 
 class Stopwatch {
  public:

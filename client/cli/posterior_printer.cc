@@ -1,13 +1,15 @@
 #include "client/cli/posterior_printer.h"
 
 #include <algorithm>
-#include <unordered_map>
+#include <map>
+#include <optional>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "client/cli/json.h"
 #include "client/cli/proto_fields.h"
+#include "client/cli/table.h"
 #include "core/base/status_macros.h"
 
 namespace beliefnet::cli {
@@ -28,6 +30,7 @@ class Columns {
   Columns(const Causes& causes, uint32_t layer) {
     for (const v1::Cause& cause : causes) {
       if (layer != 0 && cause.layer() != layer) continue;
+      places_.resize(std::max<size_t>(places_.size(), cause.id() + 1));
       places_[cause.id()] = causes_.size();
       causes_.push_back(&cause);
     }
@@ -35,17 +38,15 @@ class Columns {
 
   const std::vector<const v1::Cause*>& causes() const { return causes_; }
 
-  const v1::Cause* Find(uint32_t id) const {
-    const auto place = places_.find(id);
-    return place == places_.end() ? nullptr : causes_[place->second];
+  std::optional<size_t> Place(uint32_t id) const {
+    return id < places_.size() ? places_[id] : std::nullopt;
   }
 
   // The probability of each, whichever way the row lists them.
   std::vector<float> Probabilities(const v1::Posterior& row) const {
     std::vector<float> probabilities(causes_.size());
     const auto put = [&](uint32_t id, float probability) {
-      const auto place = places_.find(id);
-      if (place != places_.end()) probabilities[place->second] = probability;
+      if (const std::optional<size_t> place = Place(id)) probabilities[*place] = probability;
     };
     for (int i = 0; i < row.cause_ids_size(); ++i) put(row.cause_ids(i), row.probabilities(i));
     for (const auto& cause : row.causes()) put(cause.id(), cause.probability());
@@ -54,7 +55,8 @@ class Columns {
 
  private:
   std::vector<const v1::Cause*> causes_;
-  std::unordered_map<uint32_t, size_t> places_;
+  // By id.
+  std::vector<std::optional<size_t>> places_;
 };
 
 // "fever 0.92, cough 0.40".
@@ -68,41 +70,46 @@ class JsonLines : public PosteriorPrinter {
  public:
   JsonLines(const Causes& causes, const v1::InferOptions& options)
       : columns_(causes, options.layer()), options_(options) {
-    for (const v1::Cause* cause : columns_.causes()) keys_.push_back(Json(cause->name()) + ":");
+    for (const v1::Cause* cause : columns_.causes()) {
+      keys_.push_back(absl::StrCat(keys_.empty() ? "" : ",", Json(cause->name()), ":"));
+    }
   }
 
   absl::Status Print(const v1::InferResponse& response) override {
-    std::string text;
+    text_.clear();
+    JsonObject json;
     for (const v1::Posterior& row : response.results()) {
-      JsonObject json;
-      json.Add("id", row.id()).AddJson("posteriors", Failed(row) ? "{}" : Posteriors(row));
+      json.Clear();
+      json.Add("id", row.id());
       if (Failed(row)) {
-        json.Add("error", row.status().message());
+        json.AddJson("posteriors", "{}").Add("error", row.status().message());
       } else {
+        AddPosteriors(row, json);
         AddDetails(row, json);
       }
-      absl::StrAppend(&text, json.Add("version", response.version()).Text(), "\n");
+      json.Add("version", response.version()).AppendLineTo(text_);
     }
-    return cli::Print(text);
+    return cli::Print(text_);
   }
 
  private:
-  std::string Posteriors(const v1::Posterior& row) const {
+  void AddPosteriors(const v1::Posterior& row, JsonObject& json) {
     if (Filters(options_)) {
-      JsonObject json;
-      for (const auto& cause : row.causes()) json.Add(cause.name(), cause.probability());
-      return json.Text();
+      JsonObject ranked;
+      for (const auto& cause : row.causes()) ranked.Add(cause.name(), cause.probability());
+      json.AddJson("posteriors", ranked.Text());
+      return;
     }
     const std::vector<float> probabilities = columns_.Probabilities(row);
-    std::string text = "{";
-    for (size_t i = 0; i < keys_.size(); ++i) {
-      text.append(i == 0 ? "" : ",").append(keys_[i]).append(Json(probabilities[i]));
-    }
-    return text + "}";
+    posteriors_ = '{';
+    for (size_t i = 0; i < keys_.size(); ++i) AppendJson(probabilities[i], posteriors_ += keys_[i]);
+    json.AddJson("posteriors", posteriors_ += '}');
   }
 
-  void AddDetails(const v1::Posterior& row, JsonObject& json) const {
-    json.Add("method", EnumWord(row.method()));
+  void AddDetails(const v1::Posterior& row, JsonObject& json) {
+    std::string& method = method_words_[row.method()];
+    if (method.empty()) method = EnumWord(row.method());
+    json.Add("method", method);
     if (row.method() == v1::METHOD_SAMPLING) {
       json.Add("standard_error", row.standard_error()).Add("converged", row.converged());
     }
@@ -112,8 +119,8 @@ class JsonLines : public PosteriorPrinter {
       JsonObject explains;
       for (const auto& cause : row.causes()) {
         priors.Add(cause.name(), cause.prior());
-        if (!cause.explains().empty())
-          explains.AddJson(cause.name(), WeightsJson(cause.explains()));
+        if (cause.explains().empty()) continue;
+        explains.AddJson(cause.name(), WeightsJson(cause.explains()));
       }
       json.AddJson("priors", priors.Text()).AddJson("explains", explains.Text());
       json.AddJson("unexplained", WeightsJson(row.unexplained()));
@@ -124,7 +131,12 @@ class JsonLines : public PosteriorPrinter {
 
   Columns columns_;
   v1::InferOptions options_;
+  // What stands before each cause's probability.
   std::vector<std::string> keys_;
+  std::map<v1::Method, std::string> method_words_;
+  // Buffers that keep their memory from row to row.
+  std::string text_;
+  std::string posteriors_;
 };
 
 // The columns that --anomaly and --predict add to a table.
@@ -148,13 +160,14 @@ class Matrix : public PosteriorPrinter {
         table_(OutputFormat::kCsv, Header()) {}
 
   absl::Status Print(const v1::InferResponse& response) override {
+    std::vector<Cell> cells;
     for (const v1::Posterior& row : response.results()) {
-      std::vector<Cell> cells = {row.id()};
+      cells = {row.id()};
       for (const float probability : columns_.Probabilities(row)) {
-        cells.emplace_back("").number = Failed(row) ? "" : Json(probability);
+        cells.push_back(Failed(row) ? "" : Cell::Probability(probability));
       }
       AddExtraCells(options_, row, cells);
-      table_.Add(std::move(cells));
+      table_.Add(cells);
     }
     return table_.Print();
   }
@@ -180,7 +193,9 @@ class Ranking : public PosteriorPrinter {
         options_(options),
         for_people_(format == OutputFormat::kTable),
         footnotes_(for_people_ && one_case),
-        table_(format, Header()) {}
+        table_(format, Header()) {
+    for (const v1::Cause& cause : causes) top_features_.push_back(NameList(cause.top_features()));
+  }
 
   absl::Status Print(const v1::InferResponse& response) override {
     for (const v1::Posterior& row : response.results()) {
@@ -201,14 +216,14 @@ class Ranking : public PosteriorPrinter {
   }
 
   std::vector<Cell> CauseCells(const v1::Posterior::RankedCause& cause) const {
-    const v1::Cause* known = columns_.Find(cause.id());
-    std::string features = known == nullptr ? "" : NameList(known->top_features());
+    const std::optional<size_t> place = columns_.Place(cause.id());
+    std::string features = place.has_value() ? top_features_[*place] : "";
     if (options_.explain()) {
       // What a cause is about still helps a reader when it explains nothing directly.
       const bool indirect = for_people_ && cause.explains().empty() && !features.empty();
       features = indirect ? "(" + features + ")" : WeightList(cause.explains());
     }
-    return {known != nullptr && for_people_ ? Title(*known) : cause.name(),
+    return {place.has_value() && for_people_ ? Title(*columns_.causes()[*place]) : cause.name(),
             Cell::Probability(cause.prior()), Cell::Probability(cause.probability()), features};
   }
 
@@ -242,6 +257,7 @@ class Ranking : public PosteriorPrinter {
   v1::InferOptions options_;
   bool for_people_;
   bool footnotes_;
+  std::vector<std::string> top_features_;
   Table table_;
 };
 

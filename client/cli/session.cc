@@ -13,7 +13,6 @@
 #include "client/cli/output.h"
 #include "core/base/status_macros.h"
 #include "server/rpc/server.h"
-#include "server/storage/files.h"
 
 namespace beliefnet::cli {
 namespace {
@@ -87,9 +86,14 @@ absl::StatusOr<Session> Session::OpenRemote(const SessionFlags& flags) {
 
 absl::StatusOr<Session> Session::Connect(const SessionFlags& flags) {
   if (!flags.server.empty()) return OpenRemote(flags);
+  const client::ClientOptions& remote = flags.client;
+  if (remote.tls || remote.insecure || !remote.ca_file.empty() || !remote.cert_file.empty() ||
+      !remote.key_file.empty() || !remote.token_file.empty()) {
+    return absl::InvalidArgumentError("TLS and token options need --server ADDRESS");
+  }
   server::ServerOptions options;
   options.hosting.threads = static_cast<int>(std::min(flags.threads, 1024U));
-  if (flags.memory_mib > 0) options.hosting.limits.model_bytes = flags.memory_mib << 20;
+  if (flags.memory_mib > 0) options.hosting.limits.model_bytes = uint64_t{flags.memory_mib} << 20;
   ASSIGN_OR_RETURN(const std::shared_ptr<server::Server> server, server::Server::Start(options));
   return Session(server,
                  client::Client(server->InProcessChannel(), {.timeout = flags.client.timeout}),
@@ -128,7 +132,7 @@ absl::Status Session::Save() const {
 absl::Status Session::Download(const std::string& path, std::optional<uint64_t> version) const {
   std::ostringstream file;
   RETURN_IF_ERROR(client_.ExportModel(id_, file, version).status());
-  return server::WriteFileAtomically(path, file.view());
+  return WriteOutput(path, file.view());
 }
 
 absl::StatusOr<v1::Model> Session::Upload(const std::string& path, bool replace) const {

@@ -26,7 +26,7 @@ struct SessionFlags {
   std::string server;
   client::ClientOptions client;
   uint32_t threads = 0;
-  uint64_t memory_mib = 0;
+  uint32_t memory_mib = 0;
 };
 
 // A client and the name of one model. With --server they are that server's. Otherwise the server

@@ -53,6 +53,21 @@ bool TrainingPasses::Over() const {
 }
 
 absl::Status TrainingPasses::Run(std::vector<v1::CurvePoint>& curve) {
+  if (!full_batch_ || model_.settings().manual_updates()) return RunEpochs(curve);
+  RETURN_IF_ERROR(SetManualUpdates(true));
+  absl::Status status = RunEpochs(curve);
+  status.Update(run_.Wait().status());
+  status.Update(SetManualUpdates(false));
+  return status;
+}
+
+absl::Status TrainingPasses::SetManualUpdates(bool manual) const {
+  v1::Settings settings;
+  settings.set_manual_updates(manual);
+  return session_.client().UpdateModel(session_.id(), settings).status();
+}
+
+absl::Status TrainingPasses::RunEpochs(std::vector<v1::CurvePoint>& curve) {
   if (plan_.held_out_rows() > 0) RETURN_IF_ERROR(spool_.HoldOut(plan_.held_out_rows()));
   for (epoch_ = FirstEpoch(); !Over(); ++epoch_) {
     RETURN_IF_ERROR(RunEpoch(curve));

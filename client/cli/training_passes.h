@@ -19,7 +19,8 @@ namespace beliefnet::cli {
 class TrainingPasses {
  public:
   // The arguments must outlive the object. Rows that `run` has sent already count as a first pass.
-  // With `full_batch`, a model under manual updates takes a step of batch EM after each pass.
+  // With `full_batch`, the model is under manual updates for the run, and takes a step of batch EM
+  // after each pass.
   TrainingPasses(const Session& session, const v1::Model& model, Input& input,
                  formats::RowSpool& spool, TrainingRun& run, const Budget& budget, bool full_batch);
 
@@ -32,6 +33,8 @@ class TrainingPasses {
   Spent SpentAfter(size_t further_rows) const;
   uint64_t FirstEpoch() const { return streamed_first_ ? 1 : 0; }
   bool Over() const;
+  absl::Status SetManualUpdates(bool manual) const;
+  absl::Status RunEpochs(std::vector<v1::CurvePoint>& curve);
   absl::Status RunEpoch(std::vector<v1::CurvePoint>& curve);
   // Sends the next batch of `pass`, of which `rows_left` are unsent. With `flush_at_end`, the last
   // one ends warm-up.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
+#include "client/cli/table.h"
 #include "core/base/status_macros.h"
 
 namespace beliefnet::cli {

@@ -2,6 +2,7 @@
 
 #include "beliefnet/client.h"
 
+#include <cstdlib>
 #include <sstream>
 
 #include "absl/strings/str_cat.h"
@@ -134,6 +135,34 @@ TEST_F(ClientTest, ReportsRejectedRowsAndTheNextOffset) {
   EXPECT_EQ(client_->NextOffset("clinic", "another").value(), 0);
 }
 
+TEST_F(ClientTest, ABadRowIsNamedByItsPlaceInTheWholeBatch) {
+  std::vector<std::vector<uint32_t>> ids(1000, std::vector<uint32_t>(1000));
+  ids[900] = {99};
+  const v1::Rows rows = SparseRows(ids);
+  const auto names_the_row = testing::StartsWith("row 900: ");
+  EXPECT_THAT(client_->Infer("clinic", rows)->results(900).status().message(), names_the_row);
+  EXPECT_THAT(client_->Evaluate("clinic", {rows})->results(900).status().message(), names_the_row);
+  EXPECT_THAT(std::string(client_->Train("clinic", rows)->first_rejection.message()),
+              names_the_row);
+  v1::InferResponse streamed;
+  ASSERT_OK(client_->InferStream("clinic", Once(rows), [&](const v1::InferResponse& part) {
+    streamed.MergeFrom(part);
+    return absl::OkStatus();
+  }));
+  EXPECT_THAT(streamed.results(900).status().message(), names_the_row);
+}
+
+TEST_F(ClientTest, TrainFailsAtOnceWithoutAServer) {
+  ASSERT_OK_AND_ASSIGN(const Client client, Client::Connect("unix:" + scratch_ / "no-socket"));
+  EXPECT_TRUE(absl::IsUnavailable(client.Train("clinic", TokenRows({{"fever"}})).status()));
+}
+
+TEST_F(ClientTest, OffsetsNeedASource) {
+  TrainingStream stream = client_->OpenTrainingStream("clinic", {.reconnect_for = {}});
+  EXPECT_TRUE(FailsWith(stream.Send(SparseRows({{0}}), {.offsets = {7}}),
+                        StatusCode::kInvalidArgument, "source"));
+}
+
 TEST_F(ClientTest, ListsEveryPage) {
   for (int i = 0; i < 110; ++i) ASSERT_OK(client_->CreateModel(absl::StrCat("m", i)));
   ASSERT_OK(client_->DeleteModel("m7"));
@@ -171,6 +200,33 @@ TEST_F(ClientTest, CredentialsAreChecked) {
   EXPECT_TRUE(refused({.ca_file = scratch_ / "absent.pem"}, "absent.pem"));
   EXPECT_TRUE(refused({.cert_file = "client.pem"}, "together"));
   EXPECT_TRUE(refused({.tls = true, .insecure = true}, "insecure"));
+}
+
+TEST_F(ClientTest, TlsTrustsOnlyTheGivenAuthorityAndShowsACertificate) {
+  for (const std::string name : {"server", "client"}) {
+    const std::string command = absl::StrCat(
+        "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=", name,
+        " -addext subjectAltName=IP:127.0.0.1 -keyout ", scratch_ / (name + ".key"), " -out ",
+        scratch_ / (name + ".pem"), " 2>/dev/null");
+    ASSERT_EQ(std::system(command.c_str()), 0) << command;
+  }
+  server::ServerOptions options;
+  options.listen = "127.0.0.1:0";
+  options.security.tls_cert = scratch_ / "server.pem";
+  options.security.tls_key = scratch_ / "server.key";
+  options.security.tls_client_ca = scratch_ / "client.pem";
+  ASSERT_OK_AND_ASSIGN(const auto server, server::Server::Start(options));
+  const auto reaches = [&](const ClientOptions& given) {
+    return Client::Connect(absl::StrCat("127.0.0.1:", server->port()), given)->ListModels().ok();
+  };
+  ClientOptions mutual = {.ca_file = scratch_ / "server.pem",
+                          .cert_file = scratch_ / "client.pem",
+                          .key_file = scratch_ / "client.key"};
+  EXPECT_TRUE(reaches(mutual));
+  EXPECT_FALSE(reaches({}));
+  EXPECT_FALSE(reaches({.ca_file = mutual.ca_file}));
+  mutual.ca_file = scratch_ / "client.pem";
+  EXPECT_FALSE(reaches(mutual));
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include "client/cli/json.h"
 #include "client/cli/output.h"
 #include "client/cli/proto_fields.h"
+#include "client/cli/table.h"
 #include "core/base/status_macros.h"
 
 namespace beliefnet::cli {
@@ -129,7 +130,6 @@ absl::Status Evaluate(CommandLine& line) {
   std::optional<uint64_t> limit;
   v1::EvaluateOptions options;
   OutputFormat format = OutputFormat::kTable;
-  options.set_coherence(true);
   line.Arguments("INPUT", paths, "Files, folders, or - for standard input");
   line.Option("--heldout INPUT", held_out_path, "Score these tokens of each row, given INPUT's");
   FieldOption(line, "--estimator NAME", options, "estimator",
@@ -155,6 +155,7 @@ absl::Status Evaluate(CommandLine& line) {
   Batches batches(std::move(input), std::move(held_out), limit);
   Table each_row(OutputFormat::kCsv, {"id", "log_likelihood", "tokens", "unknown_tokens", "error"});
   const bool by_row = format == OutputFormat::kCsv;
+  options.set_coherence(!by_row);
   Totals totals;
   ProgressBar bar("scoring");
   const Stopwatch stopwatch;

@@ -7,12 +7,13 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
 #include "client/cli/commands/commands.h"
+#include "client/cli/json.h"
 #include "client/cli/model_flags.h"
 #include "client/cli/model_summary.h"
+#include "client/cli/proto_fields.h"
 #include "client/cli/session.h"
 #include "client/formats/graph_tables.h"
 #include "core/base/status_macros.h"
-#include "server/storage/files.h"
 
 namespace beliefnet::cli {
 namespace {
@@ -56,23 +57,54 @@ std::string CauseGraph(const Causes& causes) {
   return dot;
 }
 
-absl::StatusOr<std::string> Graphviz(const Session& session, const v1::Graph& graph) {
+bool HasLocks(const v1::Graph& graph) {
+  const auto locked = [](const auto& item) { return item.locked(); };
+  return std::any_of(graph.nodes().begin(), graph.nodes().end(), locked) ||
+         std::any_of(graph.edges().begin(), graph.edges().end(), locked);
+}
+
+// Takes the graph part by part, since as one message it would take five times the memory.
+struct Tables {
+  Tables(formats::Family family, bool with_locks) : with_locks(with_locks) {
+    formats::WriteGraphHeaders(family, with_locks, nodes, edges);
+  }
+
+  absl::Status Read(const Session& session) {
+    return session.client().ExportGraphStream(session.id(), [&](const v1::Graph& part) {
+      lacks_locks = lacks_locks || (!with_locks && HasLocks(part));
+      formats::WriteGraphPart(part, with_locks, nodes, edges);
+      return absl::OkStatus();
+    });
+  }
+
+  bool with_locks;
+  bool lacks_locks = false;
+  std::ostringstream nodes;
+  std::ostringstream edges;
+};
+
+absl::StatusOr<std::string> Graphviz(const Session& session, const v1::Model& model) {
   // More than this cannot be laid out so that anyone can read it.
-  constexpr int kMostDrawnEdges = 300;
+  constexpr uint64_t kMostDrawnEdges = 300;
+  constexpr uint32_t kLabelFeatures = 6;
   std::string body;
-  if (graph.edges_size() <= kMostDrawnEdges) {
+  if (model.edge_count() <= kMostDrawnEdges) {
+    ASSIGN_OR_RETURN(const v1::Graph graph, session.client().ExportGraph(session.id()));
     body = WholeGraph(graph);
   } else {
-    ASSIGN_OR_RETURN(const auto described, session.client().DescribeCauses(session.id(), 6));
+    ASSIGN_OR_RETURN(const auto described,
+                     session.client().DescribeCauses(session.id(), kLabelFeatures));
     body = CauseGraph(described.causes());
   }
   return "digraph beliefnet {\n  rankdir=LR;\n  node [shape=box, style=rounded];\n" + body + "}\n";
 }
 
-bool HasLocks(const v1::Graph& graph) {
-  const auto locked = [](const auto& item) { return item.locked(); };
-  return std::any_of(graph.nodes().begin(), graph.nodes().end(), locked) ||
-         std::any_of(graph.edges().begin(), graph.edges().end(), locked);
+// The tables have no place for the likelihood, and alone they stand for binary features.
+void SayHowToReadBack(const v1::ModelSpec& spec) {
+  if (!IsOfCounts(spec)) return;
+  const v1::SbnOptions& sbn = spec.sbn();
+  Say(absl::StrCat("To read the tables back, give train --likelihood ", EnumWord(sbn.likelihood()),
+                   sbn.has_dispersion() ? " --set sbn.dispersion=" + Json(sbn.dispersion()) : ""));
 }
 
 }  // namespace
@@ -85,20 +117,24 @@ absl::Status Export(CommandLine& line) {
   RETURN_IF_ERROR(line.Parse({"topics.bnet --to graph/ && dot -Tsvg -O graph/graph.dot"}));
   ASSIGN_OR_RETURN(const Session session, Session::OpenToRead(where));
   ASSIGN_OR_RETURN(const v1::Model model, session.GetModel());
-  ASSIGN_OR_RETURN(const v1::Graph graph, session.client().ExportGraph(session.id()));
-  ASSIGN_OR_RETURN(const std::string dot, Graphviz(session, graph));
+  Tables tables(FamilyOf(model.spec()), /*with_locks=*/false);
+  RETURN_IF_ERROR(tables.Read(session));
+  if (tables.lacks_locks) {
+    tables = Tables(FamilyOf(model.spec()), /*with_locks=*/true);
+    RETURN_IF_ERROR(tables.Read(session));
+  }
+  ASSIGN_OR_RETURN(const std::string dot, Graphviz(session, model));
 
-  std::ostringstream nodes;
-  std::ostringstream edges;
-  const bool locked = HasLocks(graph);
-  formats::WriteGraphHeaders(FamilyOf(model.spec()), locked, nodes, edges);
-  formats::WriteGraphPart(graph, locked, nodes, edges);
   std::error_code error;
   std::filesystem::create_directories(folder, error);
-  if (error) return absl::InvalidArgumentError(absl::StrCat(folder, ": ", error.message()));
-  RETURN_IF_ERROR(server::WriteFileAtomically(folder + "/nodes.csv", nodes.view()));
-  RETURN_IF_ERROR(server::WriteFileAtomically(folder + "/edges.csv", edges.view()));
-  return server::WriteFileAtomically(folder + "/graph.dot", dot);
+  if (error) {
+    return absl::DataLossError(absl::StrCat("cannot write ", folder, ": ", error.message()));
+  }
+  RETURN_IF_ERROR(WriteOutput(folder + "/nodes.csv", tables.nodes.view()));
+  RETURN_IF_ERROR(WriteOutput(folder + "/edges.csv", tables.edges.view()));
+  RETURN_IF_ERROR(WriteOutput(folder + "/graph.dot", dot));
+  SayHowToReadBack(model.spec());
+  return absl::OkStatus();
 }
 
 }  // namespace beliefnet::cli

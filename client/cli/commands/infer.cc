@@ -9,6 +9,9 @@
 namespace beliefnet::cli {
 namespace {
 
+// Shown beside each cause in a table.
+constexpr uint32_t kTopFeatures = 5;
+
 struct InferFlags {
   explicit InferFlags(CommandLine& line) : session(line), input(line) {
     line.Arguments("INPUT", paths, "Files, folders, or - for standard input", /*required=*/false);
@@ -138,7 +141,8 @@ absl::Status Infer(CommandLine& line) {
   }
   flags.input.options.with_ids = true;
   ASSIGN_OR_RETURN(const Session session, Session::OpenToRead(flags.session));
-  ASSIGN_OR_RETURN(const auto described, session.client().DescribeCauses(session.id(), 5));
+  ASSIGN_OR_RETURN(const auto described,
+                   session.client().DescribeCauses(session.id(), kTopFeatures));
   RETURN_IF_ERROR(CheckLayer(described.causes(), flags.options.layer()));
   const auto printer =
       PosteriorPrinter::Create(flags.format, described.causes(), one_case, flags.options);

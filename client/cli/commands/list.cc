@@ -4,6 +4,7 @@
 #include "client/cli/model_summary.h"
 #include "client/cli/proto_fields.h"
 #include "client/cli/session.h"
+#include "client/cli/table.h"
 #include "core/base/status_macros.h"
 
 namespace beliefnet::cli {

@@ -4,6 +4,7 @@
 #include "client/cli/json.h"
 #include "client/cli/output.h"
 #include "client/cli/session.h"
+#include "client/cli/table.h"
 #include "core/base/status_macros.h"
 
 namespace beliefnet::cli {

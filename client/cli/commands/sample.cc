@@ -5,6 +5,7 @@
 #include "client/cli/model_summary.h"
 #include "client/cli/proto_fields.h"
 #include "client/cli/session.h"
+#include "client/cli/table.h"
 #include "core/base/status_macros.h"
 
 namespace beliefnet::cli {
@@ -21,10 +22,10 @@ std::string FeatureList(const WeightedFeatures& features) {
 absl::Status PrintJsonLines(const v1::SampleResponse& response) {
   std::string text;
   for (const v1::SampleResponse::Row& row : response.rows()) {
-    JsonObject json;
-    json.AddJson("features", WeightsJson(row.features()))
-        .AddJson("causes", JsonArrayOf(row.causes()));
-    absl::StrAppend(&text, json.Text(), "\n");
+    JsonObject()
+        .AddJson("features", WeightsJson(row.features()))
+        .AddJson("causes", JsonArrayOf(row.causes()))
+        .AppendLineTo(text);
   }
   return Print(text);
 }

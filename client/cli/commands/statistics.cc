@@ -41,7 +41,7 @@ absl::Status Statistics(CommandLine& line) {
   ASSIGN_OR_RETURN(
       const client::Statistics sum,
       session.client().ComputeStatistics(session.id(), model.version(), rows, first_row, added));
-  RETURN_IF_ERROR(server::WriteFileAtomically(out_path, sum.data));
+  RETURN_IF_ERROR(WriteOutput(out_path, sum.data));
   Say(absl::StrCat(out_path, ": ", Counted(sum.rows, "row"), " under version ", model.version(),
                    "."));
   return absl::OkStatus();

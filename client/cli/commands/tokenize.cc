@@ -31,7 +31,7 @@ absl::Status PrintTokens(const Session& session, v1::TokenizeRequest request, co
 }  // namespace
 
 absl::Status Tokenize(CommandLine& line) {
-  constexpr size_t kBatchRows = 1024;
+  constexpr size_t kBatchRows = 16384;
   SessionFlags where(line, SessionFlags::Model::kNone);
   InputFlags input_flags(line);
   std::vector<std::string> paths;

@@ -3,6 +3,7 @@
 #include "client/cli/json.h"
 #include "client/cli/model_summary.h"
 #include "client/cli/session.h"
+#include "client/cli/table.h"
 #include "core/base/status_macros.h"
 
 namespace beliefnet::cli {
@@ -29,11 +30,9 @@ absl::Status PrintHierarchy(const std::vector<OutlineEntry>& outline) {
   constexpr int kDeepestIndent = 16;
   Table table(OutputFormat::kTable, {"cause", "share", "top features"});
   for (const auto& [cause, depth] : outline) {
-    Cell share = Percent(cause->prior());
-    share.number = share.shown;
     const std::string indent(2 * std::min(depth, kDeepestIndent), ' ');
-    table.Add({absl::StrCat(indent, Title(*cause), cause->dead() ? " [dead]" : ""), share,
-               NameList(cause->top_features())});
+    table.Add({absl::StrCat(indent, Title(*cause), cause->dead() ? " [dead]" : ""),
+               Cell::Share(cause->prior()), NameList(cause->top_features())});
   }
   return table.Print();
 }

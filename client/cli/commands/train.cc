@@ -48,7 +48,9 @@ struct TrainFlags {
     if (full_batch && (!budget.epochs.has_value() || budget.seconds.has_value())) {
       return absl::InvalidArgumentError("--full-batch needs --epochs, and no --seconds");
     }
-    if (full_batch) model.settings.set_manual_updates(true);
+    if (run.score_first && format == OutputFormat::kJson) {
+      return absl::InvalidArgumentError("--score-first prints CSV, so it cannot go with --json");
+    }
     input.options.with_ids = stream;
 
     if (session.client.timeout.count() > 0) run.reconnect_for = session.client.timeout;
@@ -93,6 +95,11 @@ absl::Status PrintOutcome(const Session& session, const Outcome& outcome, Output
                         Counted(outcome.input_rows, "row"), epochs, outcome.train_seconds,
                         WithCommas(outcome.rows_per_second)));
   }
+  if (model.settings().manual_updates() && model.state() == v1::Model::STATE_READY &&
+      model.pending_rows() > 0) {
+    Say(absl::StrCat("Under manual updates, \"beliefnet update\" takes the step with ",
+                     Counted(model.pending_rows(), "row"), "."));
+  }
   Say(absl::StrCat(session.name(), ": ", OneLineSummary(model), "."));
   if (format != OutputFormat::kJson) return absl::OkStatus();
   return Print(JsonObject()
@@ -132,10 +139,11 @@ absl::StatusOr<bool> BeginReading(const TrainFlags& flags, bool is_pipe, Trainin
 Budget BudgetFor(const TrainFlags& flags, const Session& session, const v1::Model& model,
                  bool streams) {
   Budget budget = flags.budget;
-  const bool manual = model.settings().manual_updates();
+  const bool manual = flags.full_batch || model.settings().manual_updates();
   // Under manual updates a second pass would only count the rows twice.
   if (manual && !budget.epochs.has_value()) budget.epochs = 1;
   // The score of rows that the model has seen falls when they are held out, overfitted or not.
+  // Only a run with no budget, which needs some end, heeds it then.
   const bool untrained = !streams && model.rows_seen() == 0;
   if (manual || !untrained) budget.early_stop = false;
   // On a server, others may have trained or queried the model in the meantime.

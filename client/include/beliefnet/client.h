@@ -99,6 +99,9 @@ class Client {
                                       const std::vector<v1::Edge>& remove_edges = {}) const;
   absl::StatusOr<v1::Graph> ExportGraph(const std::string& model, uint64_t min_version = 0,
                                         bool nodes_only = false) const;
+  // The same in parts, with all nodes before the first edge.
+  absl::Status ExportGraphStream(const std::string& model, const Sink<v1::Graph>& sink,
+                                 uint64_t min_version = 0, bool nodes_only = false) const;
   // Writes the model file of a checkpoint, or of the model as it stands, and returns its version.
   absl::StatusOr<uint64_t> ExportModel(const std::string& model, std::ostream& out,
                                        std::optional<uint64_t> version = std::nullopt) const;
@@ -133,7 +136,8 @@ class Client {
                                                               bool full_batch = false) const;
 
   // Queries. In the streaming ones the source runs on the calling thread and the sink on another,
-  // and a large batch may get several replies.
+  // and a large batch may get several replies. A status names a row by its id, or else by its place
+  // among all the rows of the call, counted from 0.
   //
   // One result for each row. A large batch may span versions; the reply names the earliest.
   absl::StatusOr<v1::InferResponse> Infer(const std::string& model, const v1::Rows& rows,

@@ -185,6 +185,9 @@ TEST_F(QueryTest, MistakesHaveTheirExitCodes) {
   EXPECT_TRUE(
       Fails("head -c 100 clinic.bnet > cut.bnet; beliefnet topics cut.bnet", 8, "cut.bnet"));
   EXPECT_TRUE(Fails("beliefnet topics clinic.bnet > /dev/full", 8, "cannot write"));
+  EXPECT_TRUE(Fails("beliefnet report clinic.bnet --to no-folder/r.html", 8, "no-folder"));
+  EXPECT_TRUE(Fails("beliefnet export clinic.bnet --to edges.csv/graph", 8, "cannot write"));
+  EXPECT_TRUE(Fails("beliefnet create other.bnet --token-file token", 2, "--server"));
 }
 
 }  // namespace

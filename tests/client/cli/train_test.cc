@@ -142,6 +142,10 @@ TEST_F(TrainTest, SeedWordsAndStopWordsComeFromFiles) {
 TEST_F(TrainTest, FullBatchTakesOneStepForEachPass) {
   Out("beliefnet train m.bnet train.svm --kind sbn --layers 4 --full-batch --epochs 3");
   EXPECT_EQ(Model().at("updates"), 3);
+  Out("beliefnet train m.bnet train.svm --epochs 1");
+  EXPECT_GT(Model().at("updates"), 3);
+  EXPECT_THAT(Run("beliefnet train m.bnet train.svm --manual-updates").err,
+              HasSubstr("takes the step with 400 rows"));
 }
 
 TEST_F(TrainTest, BadInputLeavesNoModelAndNeverOverwritesAnotherFile) {
@@ -151,7 +155,7 @@ TEST_F(TrainTest, BadInputLeavesNoModelAndNeverOverwritesAnotherFile) {
   EXPECT_TRUE(Fails("beliefnet train m.bnet empty.txt", 2, "no rows"));
   EXPECT_TRUE(Fails("beliefnet train m.bnet absent.txt", 3, "absent.txt"));
   EXPECT_TRUE(Fails("beliefnet train m.bnet", 2, "INPUT"));
-  EXPECT_TRUE(Fails("beliefnet train no-folder/m.bnet train.txt", 2, "cannot write"));
+  EXPECT_TRUE(Fails("beliefnet train no-folder/m.bnet train.txt", 8, "cannot write"));
   EXPECT_FALSE(Saved());
   EXPECT_NE(Run("beliefnet train train.txt test.txt").code, 0);
   EXPECT_EQ(Read("train.txt"), corpus_.Text());
