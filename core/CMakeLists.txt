@@ -11,6 +11,7 @@ beliefnet_library(beliefnet_core
     base/byte_codec.cc
     base/thread_pool.cc
     cycle.cc
+    data/held_out_split.cc
     data/row_batch.cc
   DEPS
     absl::cord absl::flat_hash_map absl::flat_hash_set absl::function_ref absl::status absl::statusor
@@ -22,7 +23,6 @@ beliefnet_library(beliefnet_text
     data/cause_names.cc
     data/coherence.cc
     data/feature_counts.cc
-    data/held_out_split.cc
     data/token_admission.cc
     data/tokenizer.cc
     data/vocabulary.cc

@@ -19,8 +19,8 @@ namespace beliefnet::sbn {
 void Anneal(std::span<Chain> chains, int steps, const WorkContext& work,
             std::span<double> estimates);
 
-// The backward run. `truths` has a row for each chain, whose evidence lists the causes that were on
-// when the chain's row was drawn from the model.
+// The backward run, by which tests bracket the forward one. `truths` has a row for each chain,
+// whose evidence lists the causes that were on when the chain's row was drawn from the model.
 void AnnealBackwards(std::span<Chain> chains, RowSpan truths, int steps,
                      std::span<double> estimates);
 

@@ -52,6 +52,7 @@ class Chain {
     size_t num_active = 0;
     // The part of a unit's log-odds that its present children contribute: sum of v_i W_ij.
     Floats pulls;
+    // During a sweep, SweepChain::limits. Otherwise scratch.
     Floats limits;
     // The sum of log(1 + e^logit), or for the features -log p(features | causes).
     double partition = 0;

@@ -1,11 +1,10 @@
 #include "core/sbn/dispersion.h"
 
 #include <algorithm>
-#include <cmath>
 #include <limits>
-#include <vector>
+#include <utility>
 
-#include "core/base/random.h"
+#include "core/data/held_out_split.h"
 #include "core/sbn/learner.h"
 #include "core/sbn/starting_values.h"
 
@@ -19,31 +18,19 @@ constexpr size_t kTrialLayers[] = {32};
 
 struct Split {
   RowBatch training;
-  RowBatch observed;
-  RowBatch held_out;
+  HeldOutSplit validation;
 };
 
-// Every eighth row is for validation, with about a fifth of its tokens held out.
-Split SplitRows(RowSpan rows, uint64_t key) {
-  Split split;
-  Random random(key);
+// Every eighth row is for validation.
+Split SplitRows(RowSpan rows) {
+  RowBatch training;
+  RowBatch validation;
   for (size_t index = 0; index < rows.size(); ++index) {
     Row row = rows[index];
     row.evidence = {};
-    if (index % 8 != 0) {
-      split.training.Add(row);
-      continue;
-    }
-    std::vector<float> kept;
-    std::vector<float> held;
-    for (const float count : row.counts) {
-      held.push_back(std::min<float>(count, std::floor(0.2 * count + random.Uniform())));
-      kept.push_back(count - held.back());
-    }
-    split.observed.Add({.features = row.features, .counts = kept});
-    split.held_out.Add({.features = row.features, .counts = held});
+    (index % 8 == 0 ? validation : training).Add(row);
   }
-  return split;
+  return {std::move(training), SplitTokens(validation, /*counts=*/true)};
 }
 
 double TrialScore(double dispersion, const Blueprint& blueprint, const Split& split,
@@ -65,8 +52,9 @@ double TrialScore(double dispersion, const Blueprint& blueprint, const Split& sp
         *statistics,
         {.progress = static_cast<double>(done) / kTrialRows, .dataset_rows = rows.size()}, work);
   }
-  const auto scores = learner->Snapshot()->Score(
-      split.observed, split.held_out, {.estimator = Estimator::kHeldOut, .effort = 16}, work);
+  const auto scores =
+      learner->Snapshot()->Score(split.validation.observed, split.validation.held_out,
+                                 {.estimator = Estimator::kHeldOut, .effort = 16}, work);
   double total = 0;
   for (const RowScore& score : scores->rows) total += score.log_likelihood;
   return total;
@@ -76,7 +64,7 @@ double TrialScore(double dispersion, const Blueprint& blueprint, const Split& sp
 
 double ChooseDispersion(const Blueprint& blueprint, RowSpan rows, const WorkContext& work) {
   if (rows.size() < kLeastRows) return 1;
-  const Split split = SplitRows(rows, StreamKey(blueprint.seed));
+  const Split split = SplitRows(rows);
   double best = 1;
   double best_score = -std::numeric_limits<double>::infinity();
   for (const double candidate : kCandidates) {

@@ -23,6 +23,8 @@ Effort::Effort(const Parameters& parameters) {
   for (const Matrix& map : parameters.generative) {
     vectors += static_cast<double>(map.values().size()) / kernels::kMaxLanes;
   }
+  // A state has a fixed cost, an exponential for each feature and a sum over the causes that are
+  // on. A sweep adds a pass over the tables and a decision for each cause.
   const double state_cycles = 300 + parameters.num_features() + vectors / 2;
   const double sweep_cycles = state_cycles + vectors + 40.0 * parameters.places.size();
   chosen_exact_causes = CausesWithin(kChosenExactCycles, state_cycles);

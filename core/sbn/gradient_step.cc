@@ -209,6 +209,7 @@ GradientStep GradientStep::Load(const Parameters& parameters, ByteReader& in) {
   in.Require(maps == 0 || maps == parameters.num_maps(), "the optimiser's layers");
   for (size_t map = 0; map < maps && in.ok(); ++map) {
     const Matrix& shape = parameters.map(map);
+    // The bounds lie just beyond what a step can write: the kernel caps a gradient at 1e12.
     Moments moments = {ReadMatrix(in, shape.rows(), shape.columns(), 1e13),
                        ReadMatrix(in, shape.rows(), shape.columns(), 1e25),
                        ReadMatrix(in, 1, shape.rows() - 1, 1e3),

@@ -29,11 +29,11 @@ void Blend(float& mean, double value, double share) {
 
 class OnlineLearner final : public Learner {
  public:
-  OnlineLearner(const Recipe& recipe, uint64_t seed, Parameters parameters, Clock clock = {},
+  OnlineLearner(const Recipe& recipe, uint64_t seed, Parameters parameters, Age age = {},
                 GradientStep gradient_step = {}, PolyaGammaStep exact_step = {})
       : recipe_(recipe),
         seed_(seed),
-        clock_(clock),
+        age_(age),
         parameters_(std::move(parameters)),
         gradient_step_(std::move(gradient_step)),
         exact_step_(std::move(exact_step)) {
@@ -43,7 +43,7 @@ class OnlineLearner final : public Learner {
   size_t num_features() const override { return parameters_.num_features(); }
   size_t num_causes() const override { return parameters_.places.size(); }
   size_t num_edges() const override { return CountEdges(tables_); }
-  size_t step_rows() const override { return StepRows(recipe_, clock_); }
+  size_t step_rows() const override { return StepRows(recipe_, age_); }
 
   uint64_t bytes() const override {
     std::vector<size_t> widths;
@@ -62,7 +62,7 @@ class OnlineLearner final : public Learner {
   void Expect(RowSpan rows, uint64_t first_row, const WorkContext& work,
               Statistics& statistics) const override {
     Recipe recipe = recipe_;
-    recipe.burn_in_sweeps = BurnInSweeps(recipe_, parameters_.depth(), clock_);
+    recipe.burn_in_sweeps = BurnInSweeps(recipe_, parameters_.depth(), age_);
     RunEStep(recipe, parameters_, tables_, rows, Key(Stream::kExpect), first_row, work,
              static_cast<SampleSums&>(statistics));
   }
@@ -85,7 +85,7 @@ class OnlineLearner final : public Learner {
 
   void AdmitFeatures(std::span<const FeatureId> features) override {
     if (features.empty()) return;
-    RestartFeatures(features, clock_.rows, Key(Stream::kAdmit), parameters_);
+    RestartFeatures(features, age_.rows, Key(Stream::kAdmit), parameters_);
     for (const FeatureId feature : features) {
       gradient_step_.ForgetFeature(parameters_, feature);
       exact_step_.ForgetFeature(feature);
@@ -106,7 +106,7 @@ class OnlineLearner final : public Learner {
       exact_step_ = {};
     }
     // Training keeps the recognition network in step; without it, nothing else would.
-    if (clock_.rows == 0) FitRecognition(Key(Stream::kEdit), {}, parameters_);
+    if (age_.rows == 0) FitRecognition(Key(Stream::kEdit), {}, parameters_);
     FillTables(parameters_, {}, tables_);
     return absl::OkStatus();
   }
@@ -116,23 +116,23 @@ class OnlineLearner final : public Learner {
   }
 
   void Save(ByteWriter& out) const override {
-    for (const uint64_t value : {seed_, clock_.steps, clock_.rows}) out.Write(value);
+    for (const uint64_t value : {seed_, age_.steps, age_.rows}) out.Write(value);
     parameters_.Save(out);
     gradient_step_.Save(out);
     exact_step_.Save(out);
   }
 
  private:
-  uint64_t Key(Stream stream) const { return StreamKey(seed_, stream, clock_.steps); }
+  uint64_t Key(Stream stream) const { return StreamKey(seed_, stream, age_.steps); }
 
   void Step(const SampleSums& sums, const Schedule& schedule, const WorkContext& work) {
-    const StepPlan plan = PlanStep(recipe_, clock_, sums.num_rows, schedule);
+    const StepPlan plan = PlanStep(recipe_, age_, sums.num_rows, schedule);
     if (recipe_.m_step == MStep::kPolyaGamma) StepExactly(plan, sums, work);
     gradient_step_.Take(recipe_.m_step, plan, sums, work, parameters_, tables_);
 
-    ++clock_.steps;
-    clock_.rows += sums.num_rows;
-    const double so_far = static_cast<double>(sums.num_rows) / clock_.rows;
+    ++age_.steps;
+    age_.rows += sums.num_rows;
+    const double so_far = static_cast<double>(sums.num_rows) / age_.rows;
     Blend(parameters_.tokens_per_row, sums.token_sum / sums.num_rows,
           std::max(so_far, plan.weight / kTokenMemory));
     if (recipe_.e_step != EStep::kRecognition) return;
@@ -159,7 +159,7 @@ class OnlineLearner final : public Learner {
 
   Recipe recipe_;
   uint64_t seed_;
-  Clock clock_;
+  Age age_;
   Parameters parameters_;
   FlipTables tables_;
   GradientStep gradient_step_;
@@ -174,13 +174,13 @@ std::unique_ptr<Learner> MakeLearner(const Recipe& recipe, uint64_t seed, Parame
 
 absl::StatusOr<std::unique_ptr<Learner>> LoadLearner(const Recipe& recipe, ByteReader& in) {
   const auto seed = in.Read<uint64_t>();
-  const Clock clock = {.steps = in.Read<uint64_t>(), .rows = in.Read<uint64_t>()};
-  in.Require(clock.steps <= clock.rows && clock.rows < uint64_t{1} << 62, "the count of steps");
+  const Age age = {.steps = in.Read<uint64_t>(), .rows = in.Read<uint64_t>()};
+  in.Require(age.steps <= age.rows && age.rows < uint64_t{1} << 62, "the count of steps");
   ASSIGN_OR_RETURN(Parameters parameters, Parameters::Load(recipe, in));
   GradientStep gradient_step = GradientStep::Load(parameters, in);
   PolyaGammaStep exact_step = PolyaGammaStep::Load(parameters, in);
   if (!in.ok()) return in.status();
-  return std::make_unique<OnlineLearner>(recipe, seed, std::move(parameters), clock,
+  return std::make_unique<OnlineLearner>(recipe, seed, std::move(parameters), age,
                                          std::move(gradient_step), std::move(exact_step));
 }
 

@@ -6,7 +6,6 @@
 
 namespace beliefnet::sbn {
 
-inline float Sigmoid(float logit) { return 1 / (1 + std::exp(-std::max(logit, -80.F))); }
 inline float Logit(float probability) { return std::log(probability / (1 - probability)); }
 
 // log(1 + e^x).

@@ -50,7 +50,7 @@ void Observation::ReadCounts(const Row& row) {
   double total = 0;
   for (size_t k = 0; k < features_.size(); ++k) {
     counts_[k] = std::min(row.counts[k], kMaxCount);
-    inputs_[k] = std::sqrt(std::min(counts_[k], 100.F));
+    inputs_[k] = std::min(std::sqrt(counts_[k]), kMaxInput);
     total += counts_[k];
   }
   total_ = total;

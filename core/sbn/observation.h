@@ -11,6 +11,9 @@
 
 namespace beliefnet::sbn {
 
+// The most that the recognition network reads from one feature.
+inline constexpr float kMaxInput = 10;
+
 // A row's features under the model's likelihood: everything in which the three likelihoods differ.
 // With logits psi and counts v, each has log p(v) = constant + sum of v psi - partition:
 //
@@ -47,7 +50,7 @@ class Observation {
   void Describe(kernels::SweepChain& chain) const;
 
  private:
-  bool binary() const { return likelihood_ == Likelihood::kBernoulli; }
+  bool binary() const { return !OfCounts(likelihood_); }
   void ReadCounts(const Row& row);
   void ListUnobserved(const Row& row);
 

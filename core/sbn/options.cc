@@ -6,12 +6,11 @@
 namespace beliefnet::sbn {
 namespace {
 
-constexpr double kCountGradientRate = 0.2;
-constexpr double kBernoulliRate = 0.03;
-constexpr double kCountRate = 0.025;
+// The largest steps, for binary features and for counts, whose gradients grow with a row's length.
+constexpr double kAdamRate = 0.03;
+constexpr double kCountAdamRate = 0.025;
 constexpr double kGradientRate = 2;
-constexpr double kLaplaceStrength = 1;
-constexpr double kGaussianStrength = 1;
+constexpr double kCountGradientRate = 0.2;
 
 template <typename T>
 absl::Status CheckRange(const char* field, const std::optional<T>& value, double least,
@@ -47,9 +46,8 @@ absl::Status Validate(const Options& options) {
       CheckUsed("inner_iterations", options.inner_iterations, exact, "the Polya-Gamma M-step"));
   RETURN_IF_ERROR(
       CheckUsed("learning_rate", options.learning_rate, !exact, "the Adam or gradient M-step"));
-  RETURN_IF_ERROR(CheckUsed("prior_strength", options.prior_strength,
-                            options.prior.value_or(Prior::kNone) != Prior::kNone,
-                            "sbn.prior set to Laplace or Gaussian"));
+  RETURN_IF_ERROR(CheckUsed("prior_strength", options.prior_strength, options.prior != Prior::kNone,
+                            "a Laplace or Gaussian prior"));
   if (exact && options.likelihood == Likelihood::kSoftmax) {
     return absl::InvalidArgumentError(
         "sbn.m_step is Polya-Gamma, which needs the Bernoulli or negative binomial likelihood, but "
@@ -59,9 +57,9 @@ absl::Status Validate(const Options& options) {
 }
 
 double DefaultRate(const Options& options) {
-  const bool binary = options.likelihood == Likelihood::kBernoulli;
-  if (options.m_step == MStep::kGradient) return binary ? kGradientRate : kCountGradientRate;
-  return binary ? kBernoulliRate : kCountRate;
+  const bool counts = OfCounts(options.likelihood);
+  if (options.m_step == MStep::kGradient) return counts ? kCountGradientRate : kGradientRate;
+  return counts ? kCountAdamRate : kAdamRate;
 }
 
 }  // namespace
@@ -71,20 +69,19 @@ absl::StatusOr<Recipe> Resolve(const Options& options) {
   // The paper's methods draw its ten samples.
   const bool paper = options.m_step == MStep::kPolyaGamma || options.e_step == EStep::kRecognition;
   const Prior prior = options.prior.value_or(Prior::kGaussian);
-  return Recipe{
-      .likelihood = options.likelihood,
-      .dispersion = options.dispersion,
-      .e_step = options.e_step,
-      .samples = options.samples.value_or(paper ? 10 : 1),
-      .burn_in_sweeps = options.burn_in_sweeps,
-      .m_step = options.m_step,
-      .inner_iterations = options.inner_iterations.value_or(1),
-      .learning_rate = options.learning_rate.value_or(DefaultRate(options)),
-      .laplace = prior == Prior::kLaplace ? options.prior_strength.value_or(kLaplaceStrength) : 0,
-      .gaussian =
-          prior == Prior::kGaussian ? options.prior_strength.value_or(kGaussianStrength) : 0,
-      .fits_prior =
-          prior == Prior::kGaussian && !options.prior_strength && options.m_step == MStep::kAdam};
+  const double strength = options.prior_strength.value_or(1);
+  return Recipe{.likelihood = options.likelihood,
+                .dispersion = options.dispersion,
+                .e_step = options.e_step,
+                .samples = options.samples.value_or(paper ? 10 : 1),
+                .burn_in_sweeps = options.burn_in_sweeps,
+                .m_step = options.m_step,
+                .inner_iterations = options.inner_iterations.value_or(1),
+                .learning_rate = options.learning_rate.value_or(DefaultRate(options)),
+                .laplace = prior == Prior::kLaplace ? strength : 0,
+                .gaussian = prior == Prior::kGaussian ? strength : 0,
+                .fits_prior = prior == Prior::kGaussian && !options.prior_strength &&
+                              options.m_step == MStep::kAdam};
 }
 
 }  // namespace beliefnet::sbn

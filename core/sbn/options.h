@@ -10,6 +10,8 @@ namespace beliefnet::sbn {
 
 enum class Likelihood : uint8_t { kBernoulli, kSoftmax, kNegativeBinomial };
 
+constexpr bool OfCounts(Likelihood likelihood) { return likelihood != Likelihood::kBernoulli; }
+
 enum class EStep : uint8_t {
   kGibbs,        // Started from a recognition network that is regressed on the samples.
   kRecognition,  // Rec-MCEM: samples of a recognition network that NVIL trains. No sweeps.

@@ -67,7 +67,7 @@ struct Parameters {
   size_t depth() const { return recognition.size(); }
   size_t width(size_t layer) const { return generative[layer].columns(); }
   size_t num_features() const { return width(0); }
-  bool models_counts() const { return likelihood != Likelihood::kBernoulli; }
+  bool models_counts() const { return OfCounts(likelihood); }
   Place PlaceOf(NodeId node) const {
     return node.hidden() ? places[node.index] : Place{0, node.index};
   }

@@ -21,7 +21,7 @@ std::vector<size_t> DefaultLayers(size_t num_features, size_t rows);
 // Sets the features' biases to fit their frequencies in `rows` with no cause on.
 void StartFeatures(RowSpan rows, Parameters& parameters);
 
-// Makes each of `features` as rare as one that has only just shown up, with no weights.
+// Makes each of `features` as rare as one that has only just shown up, with tiny weights.
 void RestartFeatures(std::span<const FeatureId> features, uint64_t rows_seen, uint64_t key,
                      Parameters& parameters);
 

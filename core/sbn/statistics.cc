@@ -5,6 +5,7 @@
 
 #include "core/base/status_macros.h"
 #include "core/sbn/matrix_codec.h"
+#include "core/sbn/observation.h"
 
 namespace beliefnet::sbn {
 namespace {
@@ -123,7 +124,7 @@ absl::StatusOr<std::unique_ptr<SampleSums>> SampleSums::Load(const Recipe& recip
     const Matrix& shape = parameters.map(map);
     sums->maps.push_back(
         {ReadMatrix(in, shape.rows(), shape.columns(), kMaxSum),
-         ReadMatrix(in, 1, shape.rows() - 1, 100.F * sums->num_samples),
+         ReadMatrix(in, 1, shape.rows() - 1, 2 * kMaxInput * sums->num_samples),
          ReadMatrix(in, CurvatureRows(recipe, parameters, map), shape.columns(), kMaxSum)});
   }
   if (!in.ok()) return in.status();

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numbers>
 
+#include "core/kernels/gibbs_sweep.h"
+
 namespace beliefnet::sbn {
 namespace {
 
@@ -11,6 +13,8 @@ namespace {
 constexpr double kFirstStepRows = 96;
 constexpr double kLastStepRows = 512;
 constexpr double kRowsPerGrowth = 8000;
+// Steps are whole tiles of chains, in an even number for two threads.
+constexpr size_t kTwoTiles = 2 * kernels::kSweepChains;
 // A Polya-Gamma step costs a solve for every unit, whatever its rows.
 constexpr double kPolyaGammaStepRows = 512;
 
@@ -44,14 +48,12 @@ constexpr double kLeastPriorRows = 100;
 // The paper's alpha.
 constexpr double kBlendPower = 0.501;
 
-bool OfCounts(const Recipe& recipe) { return recipe.likelihood != Likelihood::kBernoulli; }
-
 // The learning rate as a part of the largest.
 double Pace(const Recipe& recipe, double rows_seen, const Schedule& schedule) {
   const double ramp = schedule.full_batch ? 1 : std::min(1.0, rows_seen / kRampRows);
   if (schedule.progress) {
     return ramp * (1 - *schedule.progress) /
-           std::sqrt(1 + rows_seen / (OfCounts(recipe) ? kCountDecayRows : kDecayRows));
+           std::sqrt(1 + rows_seen / (OfCounts(recipe.likelihood) ? kCountDecayRows : kDecayRows));
   }
   const double memory = std::min(rows_seen, schedule.half_life_rows.value_or(rows_seen));
   return ramp * std::max(kStreamFloor, 1 / std::sqrt(1 + memory / kStreamDecayRows));
@@ -67,7 +69,7 @@ double PriorRows(double rows, double rows_seen, const Schedule& schedule) {
   return std::max(distinct, kLeastPriorRows);
 }
 
-double Blend(double full_steps, double rows, double weight, const Schedule& schedule) {
+double PolyaGammaShare(double full_steps, double rows, double weight, const Schedule& schedule) {
   if (schedule.full_batch) return 1;
   double blend = 1 - std::pow(1 - std::pow(full_steps + 2, -kBlendPower), weight);
   if (schedule.half_life_rows) {
@@ -77,7 +79,7 @@ double Blend(double full_steps, double rows, double weight, const Schedule& sche
 }
 
 double CauseBiasPace(const Recipe& recipe, double rows_seen, const Schedule& schedule) {
-  if (OfCounts(recipe)) return kSlowestBiasPace;
+  if (OfCounts(recipe.likelihood)) return kSlowestBiasPace;
   // The budget is rows_seen / progress.
   return std::clamp(kFullPaceBudgetRows * schedule.progress.value_or(0) / rows_seen,
                     kSlowestBiasPace, kFastestBiasPace);
@@ -85,37 +87,37 @@ double CauseBiasPace(const Recipe& recipe, double rows_seen, const Schedule& sch
 
 double RecognitionRate(const Recipe& recipe) {
   if (recipe.e_step == EStep::kRecognition) return kNvilRate;
-  return OfCounts(recipe) ? kCountRecognitionRate : kRecognitionRate;
+  return OfCounts(recipe.likelihood) ? kCountRecognitionRate : kRecognitionRate;
 }
 
 }  // namespace
 
-size_t StepRows(const Recipe& recipe, Clock clock) {
+size_t StepRows(const Recipe& recipe, Age age) {
   if (recipe.m_step == MStep::kPolyaGamma) return kPolyaGammaStepRows;
-  const double rows = kFirstStepRows * std::sqrt(1 + clock.rows / kRowsPerGrowth);
-  return static_cast<size_t>(std::min(rows, kLastStepRows) / 16) * 16;
+  const double rows = kFirstStepRows * std::sqrt(1 + age.rows / kRowsPerGrowth);
+  return static_cast<size_t>(std::min(rows, kLastStepRows) / kTwoTiles) * kTwoTiles;
 }
 
-uint32_t BurnInSweeps(const Recipe& recipe, size_t depth, Clock clock) {
+uint32_t BurnInSweeps(const Recipe& recipe, size_t depth, Age age) {
   if (recipe.burn_in_sweeps) return *recipe.burn_in_sweeps;
   const double sweeps =
-      std::sqrt(clock.rows / (OfCounts(recipe) ? kCountRowsPerSweep : kRowsPerSweep));
+      std::sqrt(age.rows / (OfCounts(recipe.likelihood) ? kCountRowsPerSweep : kRowsPerSweep));
   return std::min(sweeps + (depth > 1 ? 1 : 0), kMostSweeps);
 }
 
-StepPlan PlanStep(const Recipe& recipe, Clock clock, uint64_t rows, const Schedule& schedule) {
-  const double step_rows = StepRows(recipe, clock);
+StepPlan PlanStep(const Recipe& recipe, Age age, uint64_t rows, const Schedule& schedule) {
+  const double step_rows = StepRows(recipe, age);
   const double weight = schedule.full_batch ? 1 : std::min(1.0, rows / step_rows);
-  const double rows_seen = clock.rows + rows;
+  const double rows_seen = age.rows + rows;
   const double pace = Pace(recipe, rows_seen, schedule);
   const double prior_rows = PriorRows(rows, rows_seen, schedule);
-  const double full_steps = std::min<double>(clock.steps, clock.rows / step_rows);
+  const double full_steps = std::min<double>(age.steps, age.rows / step_rows);
   return {.weight = weight,
           .full_batch = schedule.full_batch,
           .generative_rate = recipe.m_step == MStep::kPolyaGamma ? 0 : pace * recipe.learning_rate,
           .recognition_rate = pace * RecognitionRate(recipe),
           .cause_bias_pace = CauseBiasPace(recipe, rows_seen, schedule),
-          .blend = Blend(full_steps, rows, weight, schedule),
+          .blend = PolyaGammaShare(full_steps, rows, weight, schedule),
           .laplace = recipe.laplace / prior_rows,
           .gaussian = recipe.gaussian / prior_rows,
           .noise_per_curvature =

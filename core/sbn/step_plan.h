@@ -10,7 +10,7 @@
 namespace beliefnet::sbn {
 
 // How far training has come.
-struct Clock {
+struct Age {
   uint64_t steps = 0;
   uint64_t rows = 0;
 };
@@ -37,13 +37,13 @@ struct StepPlan {
 };
 
 // The rows that make a full step.
-size_t StepRows(const Recipe& recipe, Clock clock);
+size_t StepRows(const Recipe& recipe, Age age);
 
 // The sweeps before a row's first sample. Chains mix more slowly as weights grow, and more slowly
 // through several layers than in one.
-uint32_t BurnInSweeps(const Recipe& recipe, size_t depth, Clock clock);
+uint32_t BurnInSweeps(const Recipe& recipe, size_t depth, Age age);
 
-StepPlan PlanStep(const Recipe& recipe, Clock clock, uint64_t rows, const Schedule& schedule);
+StepPlan PlanStep(const Recipe& recipe, Age age, uint64_t rows, const Schedule& schedule);
 
 }  // namespace beliefnet::sbn
 

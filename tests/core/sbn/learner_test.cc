@@ -283,6 +283,8 @@ TEST(SbnFamilyTest, RefusesBadOptionsAndBlueprintsByName) {
   };
   EXPECT_TRUE(invalid(MakeFamily({.samples = 0}), "sbn.samples is 0 but must be from 1 to 256"));
   EXPECT_TRUE(invalid(MakeFamily({.learning_rate = NAN}), "sbn.learning_rate is nan"));
+  EXPECT_OK(MakeFamily({.prior_strength = 2}));
+  EXPECT_TRUE(invalid(MakeFamily({.prior = Prior::kNone, .prior_strength = 2}), "applies only"));
   EXPECT_TRUE(invalid(MakeFamily({.dispersion = 1}), "negative binomial"));
   EXPECT_TRUE(invalid(
       MakeFamily({.likelihood = Likelihood::kSoftmax, .m_step = MStep::kPolyaGamma}), "softmax"));
