@@ -13,6 +13,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 
@@ -27,6 +28,14 @@ bool IsLoopback(const std::string& address) {
   in_addr ip{};
   return host == "localhost" ||
          (inet_pton(AF_INET, host.c_str(), &ip) == 1 && ntohl(ip.s_addr) >> 24 == 127);
+}
+
+// gRPC would take such a port modulo 65,536, and so reach another server.
+bool PortIsTooLarge(const std::string& address) {
+  const size_t colon = address.rfind(':');
+  uint64_t port = 0;
+  return colon != std::string::npos && !absl::StartsWith(address, "unix:") &&
+         absl::SimpleAtoi(address.substr(colon + 1), &port) && port > UINT16_MAX;
 }
 
 // An empty path leaves `content` alone.
@@ -125,6 +134,9 @@ std::unique_ptr<grpc::ClientContext> Connection::CallContext() const {
 }
 
 absl::StatusOr<Client> Client::Connect(const std::string& address, const ClientOptions& options) {
+  if (PortIsTooLarge(address)) {
+    return absl::InvalidArgumentError(absl::StrCat(address, ": a port is at most 65535"));
+  }
   const bool loopback = IsLoopback(address);
   const auto credentials = Credentials(options, loopback);
   if (!credentials.ok()) return credentials.status();

@@ -200,6 +200,7 @@ TEST_F(ClientTest, CredentialsAreChecked) {
   EXPECT_TRUE(refused({.ca_file = scratch_ / "absent.pem"}, "absent.pem"));
   EXPECT_TRUE(refused({.cert_file = "client.pem"}, "together"));
   EXPECT_TRUE(refused({.tls = true, .insecure = true}, "insecure"));
+  EXPECT_TRUE(FailsWith(Client::Connect("127.0.0.1:65536"), StatusCode::kInvalidArgument, "port"));
 }
 
 TEST_F(ClientTest, TlsTrustsOnlyTheGivenAuthorityAndShowsACertificate) {

@@ -117,6 +117,22 @@ TEST_F(QueryTest, AnExportedGraphMakesTheSameModel) {
   EXPECT_TRUE(Fails("beliefnet train copy.bnet --edges edges.csv --epochs 0", 2, "other edges"));
 }
 
+TEST_F(QueryTest, AnExportKeepsLocksAndNamesALikelihoodOfCounts) {
+  Write("lock.csv", "parent,child,probability,locked\ncold,sneeze,0.5,true\n");
+  Out("beliefnet export clinic.bnet --to a; beliefnet edit clinic.bnet --edges lock.csv");
+  Out("beliefnet export clinic.bnet --to b");
+  EXPECT_THAT(Read("a/edges.csv"), StartsWith("parent,child,probability\n"));
+  EXPECT_THAT(Read("b/edges.csv"), StartsWith("parent,child,probability,locked\n"));
+  EXPECT_EQ(Out("wc -l < a/edges.csv"), Out("wc -l < b/edges.csv"));
+
+  Write("train.txt", Corpus(50, 1).Text());
+  Out("beliefnet train m.bnet train.txt --likelihood negative-binomial --layers 2 --epochs 1 "
+      "--set sbn.dispersion=2.5");
+  EXPECT_THAT(Out("beliefnet show m.bnet | grep dispersion"), HasSubstr("2.5"));
+  EXPECT_THAT(Run("beliefnet export m.bnet --to c").err,
+              HasSubstr("--likelihood negative_binomial --set sbn.dispersion=2.5"));
+}
+
 TEST_F(QueryTest, UsersTextStaysText) {
   Write("odd.csv",
         "parent,child\n=1+1,</script><script>alert(1)\n=1+1,\"a\"\"b\\\"\n=1+1,\x1b[2Jx\n"

@@ -226,3 +226,8 @@ def test_a_local_server_ends_with_a_process_that_is_killed() -> None:
     eventually(lambda: not Path(address.removeprefix("unix:")).parent.exists(), "the clean-up")
     with pytest.raises(BeliefnetError, match="UNAVAILABLE"):
         client.list_models()
+
+
+def test_a_port_that_would_wrap_round_is_refused() -> None:
+    with pytest.raises(ValueError, match="at most 65535"):
+        Client("127.0.0.1:65536")

@@ -108,6 +108,15 @@ def test_fit_never_replaces_another_model_unasked(server: ServerProcess, client:
     assert [(m.name, m.cause_count) for m in client.list_models()] == [("models/tickets", 2)]
 
 
+def test_a_named_model_loads_its_own_file(server: ServerProcess, tmp_path: Path) -> None:
+    owner = small(server=server.address, name="reloaded").fit(X)
+    before = owner.transform(X)
+    owner.save(tmp_path / "model")
+    np.testing.assert_array_equal(
+        owner.partial_fit(X).load(tmp_path / "model").transform(X), before
+    )
+
+
 def test_bad_input_is_named_and_changes_nothing() -> None:
     model = small().fit(X)
     before = model.transform(X)

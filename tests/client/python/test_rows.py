@@ -12,20 +12,28 @@ from beliefnet.connection import PART_BYTES
 from beliefnet.posterior_matrix import PackedStreamResponse, dense_matrix, sparse_matrix
 
 
+def messages_of(rows: Rows) -> list[v1.Rows]:
+    messages = []
+    for begin, end in rows.cuts():
+        messages.append(v1.Rows())
+        rows.write(begin, end, messages[-1])
+    return messages
+
+
 @pytest.mark.parametrize(
     "convert",
     [sparse.csr_matrix, sparse.csc_array, sparse.coo_matrix, np.asarray, np.ndarray.tolist],
 )
 def test_every_kind_of_matrix_gives_the_same_message(convert: Any) -> None:
     dense = np.array([[0, 2.5, 0], [0, 0, 0], [1, 0, 3]])
-    (message,) = Rows(convert(dense)).messages()
+    (message,) = messages_of(Rows(convert(dense)))
     expected = v1.SparseRows(row_starts=[0, 1, 1, 3], feature_ids=[1, 0, 2], counts=[2.5, 1, 3])
     assert message.sparse == expected
 
 
 def test_token_collections_keep_counts_and_sets_get_a_fixed_order() -> None:
     rows = [["b", "a"], ("c",), {"z", "y", "x"}, Counter("aab"), [], np.array(["d"])]
-    (message,) = Rows(iter(rows)).messages()
+    (message,) = messages_of(Rows(iter(rows)))
     assert [(list(row.tokens), list(row.counts)) for row in message.tokens.rows] == [
         (["b", "a"], []),
         (["c"], []),
@@ -40,7 +48,7 @@ def test_messages_are_bounded_and_keep_every_row_with_its_id() -> None:
     texts = ["x" * size for size in np.random.default_rng(1).integers(200_000, size=60)]
     texts[7] = "y" * (2 * PART_BYTES)
     order = np.random.default_rng(2).permutation(60)
-    messages = list(Rows(texts, ids=map(str, range(60))).take(order).messages())
+    messages = messages_of(Rows(texts, ids=map(str, range(60))).take(order))
     assert all(m.ByteSize() <= PART_BYTES or len(m.ids) == 1 for m in messages)
     sent = [pair for m in messages for pair in zip(m.ids, m.text.rows, strict=True)]
     assert sent == [(str(index), texts[index]) for index in order]

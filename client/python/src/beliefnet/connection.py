@@ -55,6 +55,12 @@ class Endpoint:
     token_file: FilePath | None
     insecure: bool
 
+    def __post_init__(self) -> None:
+        # gRPC would take such a port modulo 65,536, and so reach another server.
+        port = re.fullmatch(r"(?!unix:).*:(\d+)", self.address)
+        if port and int(port[1]) > 65535:
+            raise ValueError(f"{self.address}: a port is at most 65535")
+
     def is_loopback(self) -> bool:
         host = self.address.rpartition(":")[0].strip("[]")
         with contextlib.suppress(ValueError):

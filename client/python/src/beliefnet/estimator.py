@@ -51,7 +51,7 @@ class BeliefNetwork(TransformerMixin, BaseEstimator):
             `beliefnet-server` on this machine.
         name: The model's name on `server`, where it stays. The estimator takes up a model of that
             name without `fit`. With no name, the model goes with the estimator, into its pickle.
-        overwrite: Lets `fit` replace a named model that this estimator did not make.
+        overwrite: Lets `fit` and `load` replace a named model that this estimator did not make.
     """
 
     def __init__(
@@ -83,8 +83,7 @@ class BeliefNetwork(TransformerMixin, BaseEstimator):
         """Trains a new model, which takes the place of the old one once it is complete."""
         rows = _training_rows(X)
         spec, epochs = self._spec(rows), self._epochs(len(rows))
-        held = self._held()
-        replace = self.overwrite or (held is not None and held.made_here)
+        replace = self._may_replace()
         named = ModelHandle(self.server, self.name) if self.name is not None else None
         if named is not None and not replace and named.exists():
             raise ValueError(
@@ -193,7 +192,7 @@ class BeliefNetwork(TransformerMixin, BaseEstimator):
     def load(self, path: FilePath) -> BeliefNetwork:
         """Takes up a model file, as if `fit` had made it. The parameters stay as they are."""
         handle = ModelHandle(self.server, self.name)
-        handle.restore(Path(path).read_bytes(), replace=self.overwrite)
+        handle.restore(Path(path).read_bytes(), replace=self._may_replace())
         self._handle = handle
         return self
 
@@ -214,6 +213,10 @@ class BeliefNetwork(TransformerMixin, BaseEstimator):
         """The model in hand, unless `set_params` has since named another."""
         handle: ModelHandle | None = getattr(self, "_handle", None)
         return handle if handle is not None and handle.is_at(self.server, self.name) else None
+
+    def _may_replace(self) -> bool:
+        held = self._held()
+        return self.overwrite or (held is not None and held.made_here)
 
     def _fitted(self) -> ModelHandle:
         handle = self._held()

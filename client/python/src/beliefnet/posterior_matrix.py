@@ -1,14 +1,18 @@
 """Reads `packed` answers into arrays."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from beliefnet.descriptors import define_messages
 from beliefnet.errors import row_error
+
+if TYPE_CHECKING:
+    from scipy import sparse
 
 PackedStreamResponse: Any
 define_messages("beliefnet.python", globals())
@@ -24,11 +28,15 @@ def dense_matrix(replies: Iterable[Any], rows: int, columns: int) -> NDArray[np.
 
 
 def sparse_matrix(replies: Iterable[Any], columns: int) -> sparse.csr_matrix:
+    from scipy import sparse
+
     return sparse.vstack(list(_blocks(replies, columns)), format="csr")
 
 
 def _blocks(replies: Iterable[Any], columns: int) -> Iterator[sparse.csr_matrix]:
     """Yields a matrix for each reply, less any causes from `columns` up."""
+    from scipy import sparse  # It doubles the time of `import beliefnet`.
+
     first_row = 0
     for reply in replies:
         results = list(reply.response.results)

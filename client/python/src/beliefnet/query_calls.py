@@ -1,17 +1,22 @@
 """Client's calls to QueryService."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
-from beliefnet import posterior_matrix, v1
+from beliefnet import v1
 from beliefnet.connection import Call, Connection, model_name
 from beliefnet.errors import renumber
 from beliefnet.model_calls import Fields, ModelCalls
+from beliefnet.posterior_matrix import PackedStreamResponse, dense_matrix, sparse_matrix
 from beliefnet.rows import Rows, RowsLike, as_rows
+
+if TYPE_CHECKING:
+    from scipy import sparse
 
 Method = Literal["auto", "exact", "sampling", "variational"]
 Estimator = Literal["auto", "exact", "elbo", "ais", "held_out"]
@@ -20,6 +25,7 @@ Estimator = Literal["auto", "exact", "elbo", "ais", "held_out"]
 _RANKED_ROWS = 256
 _PACKED_ROWS = 4096
 _PACKED_ENTRIES = 1 << 22
+_TOKENIZED_ROWS = 1024
 
 
 class QueryCalls(ModelCalls):
@@ -31,18 +37,17 @@ class QueryCalls(ModelCalls):
         rows: RowsLike,
         *,
         method: Method = "auto",
-        min_version: int = 0,
-        **options: float,
+        **options: float
     ) -> v1.InferResponse:
         """One result for each row, with the causes that explain it; a bad row gets a `status`.
 
-        `options` are the other fields of `v1.InferOptions`, such as `top_causes` and `explain`.
-        A large batch may span versions; the reply names the earliest.
+        `options` are `min_version` and the other fields of `v1.InferOptions`, such as `top_causes`
+        and `explain`. A large batch may span versions; the reply names the earliest.
         """
         rows = as_rows(rows)
-        requests = _infer_requests(model, [rows], _RANKED_ROWS, method, min_version, options)
+        requests = _infer_requests(model, [rows], _RANKED_ROWS, method, options)
         if len(rows) <= _RANKED_ROWS:
-            replies = [self._connection.call("Infer", request) for request in requests]
+            replies = [self._connection.call("Infer", wrapper.request) for wrapper in requests]
         else:
             replies = [reply.response for reply in self._infer_stream(requests)]
         joined: v1.InferResponse = replies[0]
@@ -56,11 +61,10 @@ class QueryCalls(ModelCalls):
         batches: Iterable[RowsLike],
         *,
         method: Method = "auto",
-        min_version: int = 0,
-        **options: float,
+        **options: float
     ) -> Iterator[v1.Posterior]:
         """As `infer`, for any number of batches, which another thread reads ahead."""
-        requests = _infer_requests(model, batches, _RANKED_ROWS, method, min_version, options)
+        requests = _infer_requests(model, batches, _RANKED_ROWS, method, options)
         answered = 0
         for reply in self._infer_stream(requests):
             yield from _renumbered(reply.response.results, answered)
@@ -73,8 +77,7 @@ class QueryCalls(ModelCalls):
         *,
         method: Method = "variational",
         causes: int | None = None,
-        min_version: int = 0,
-        **options: float,
+        **options: float
     ) -> NDArray[np.float32]:
         """The probability of each cause (column) in each row. A bad row raises.
 
@@ -82,8 +85,8 @@ class QueryCalls(ModelCalls):
         `options` are as for `infer`, and causes that they filter out get 0.
         """
         rows = as_rows(rows)
-        replies, columns = self._packed(model, rows, method, causes, min_version, options)
-        return posterior_matrix.dense_matrix(replies, len(rows), columns)
+        replies, columns = self._packed(model, rows, method, causes, options)
+        return dense_matrix(replies, len(rows), columns)
 
     def sparse_posteriors(
         self,
@@ -92,12 +95,11 @@ class QueryCalls(ModelCalls):
         *,
         method: Method = "variational",
         causes: int | None = None,
-        min_version: int = 0,
-        **options: float,
+        **options: float
     ) -> sparse.csr_matrix:
         """As `posteriors`, for models of many causes. Set `top_causes` or `min_probability`."""
-        packed = self._packed(model, as_rows(rows), method, causes, min_version, options)
-        return posterior_matrix.sparse_matrix(*packed)
+        packed = self._packed(model, as_rows(rows), method, causes, options)
+        return sparse_matrix(*packed)
 
     def evaluate(
         self,
@@ -118,18 +120,19 @@ class QueryCalls(ModelCalls):
         options = v1.EvaluateOptions(
             estimator=_enum_name(v1.Estimator, estimator), effort=effort, coherence=coherence
         )
-        requests = (
-            v1.EvaluateRequest(
-                model=model_name(model),
-                min_version=min_version,
-                options=options,
-                rows=seen.message(begin, end),
-                held_out=None if hidden is None else hidden.message(begin, end),
-            )
-            for begin, end in seen.cuts()
-        )
+
+        def requests() -> Iterator[v1.EvaluateRequest]:
+            for begin, end in seen.cuts():
+                request = v1.EvaluateRequest(
+                    model=model_name(model), min_version=options=options
+                )
+                seen.write(begin, end, request.rows)
+                if hidden is not None:
+                    hidden.write(begin, end, request.held_out)
+                yield request
+
         joined = v1.EvaluateResponse()
-        for reply in self._connection.stream("Evaluate", requests, deadline=False):
+        for reply in self._connection.stream("Evaluate", requests(), deadline=False):
             if reply.total.rows - joined.total.rows < len(reply.results):
                 _renumbered(reply.results, len(joined.results))
             joined.ClearField("total")
@@ -187,11 +190,14 @@ class QueryCalls(ModelCalls):
             raise ValueError("give a model or a tokenizer, not both")
         name = None if model is None else model_name(model)
         split: list[list[str]] = []
-        for message in Rows(texts).messages():
+        rows = Rows(texts)
+        for begin, end in rows.cuts(_TOKENIZED_ROWS):
+            message = v1.Rows()
+            rows.write(begin, end, message)
             if message.WhichOneof("form") not in ("text", None):
                 raise TypeError("tokenize takes strings")
             request = v1.TokenizeRequest(model=name, tokenizer=tokenizer, texts=message.text.rows)
-            split += (list(row.tokens) for row in self._connection.call("Tokenize", request).rows)
+            split += (row.tokens[:] for row in self._connection.call("Tokenize", request).rows)
         return split
 
     def _packed(
@@ -200,19 +206,19 @@ class QueryCalls(ModelCalls):
         rows: Rows,
         method: Method,
         causes: int | None,
-        min_version: int,
-        options: Fields,
+        options: Fields
     ) -> tuple[Call, int]:
         columns = self.get_model(model).cause_count if causes is None else causes
         max_rows = min(_PACKED_ROWS, _PACKED_ENTRIES // (columns + 1) + 1)
         options = {**options, "packed": True}
-        requests = _infer_requests(model, [rows], max_rows, method, min_version, options)
-        return self._infer_stream(requests, posterior_matrix.PackedStreamResponse), columns
+        requests = _infer_requests(model, [rows], max_rows, method, options)
+        return self._infer_stream(requests, PackedStreamResponse), columns
 
-    def _infer_stream(self, requests: Iterable[v1.InferRequest], reply_type: Any = None) -> Call:
-        wrapped = (v1.InferStreamRequest(request=request) for request in requests)
+    def _infer_stream(
+        self, requests: Iterable[v1.InferStreamRequest], reply_type: Any = None
+    ) -> Call:
         return self._connection.stream(
-            "InferStream", wrapped, deadline=False, reply_type=reply_type
+            "InferStream", requests, deadline=False, reply_type=reply_type
         )
 
 
@@ -231,15 +237,19 @@ def _infer_requests(
     batches: Iterable[RowsLike],
     max_rows: int,
     method: Method,
-    min_version: int,
-    options: Fields,
-) -> Iterator[v1.InferRequest]:
-    chosen = v1.InferOptions(method=_enum_name(v1.Method, method), **options)
-    return (
-        v1.InferRequest(model=model_name(model), rows=rows, options=chosen, min_version=min_version)
-        for batch in batches
-        for rows in as_rows(batch).messages(max_rows)
-    )
+    options: Fields
+) -> Iterator[v1.InferStreamRequest]:
+    fields = {**options, "method": _enum_name(v1.Method, method)}
+    min_version = fields.pop("min_version", 0)
+    shared = v1.InferRequest(model=model_name(model), options=fields, min_version=min_version)
+
+    def requests(rows: Rows) -> Iterator[v1.InferStreamRequest]:
+        for begin, end in rows.cuts(max_rows):
+            wrapper = v1.InferStreamRequest(request=shared)
+            rows.write(begin, end, wrapper.request.rows)
+            yield wrapper
+
+    return (request for batch in batches for request in requests(as_rows(batch)))
 
 
 def _renumbered(results: Any, first_row: int) -> Any:

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import copy
 import numbers
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from typing import Any, Literal, Protocol, TypeAlias
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from beliefnet import v1
 from beliefnet.connection import PART_BYTES
+
+if TYPE_CHECKING:
+    from scipy import sparse
 
 Unlisted = Literal["absent", "unobserved"]
 Indices: TypeAlias = NDArray[np.int64]
@@ -52,7 +55,7 @@ class Rows:
     ) -> None:
         if unlisted not in ("absent", "unobserved"):
             raise ValueError(f'unlisted is {unlisted!r} but must be "absent" or "unobserved"')
-        self._unlisted = f"UNLISTED_{unlisted.upper()}"
+        self._unlisted = v1.Unlisted.Value(f"UNLISTED_{unlisted.upper()}")
         forms = {"rows": _form_of(data)} if data is not None else {}
         if evidence is not None:
             forms["evidence entries"] = _Evidence(evidence)
@@ -86,15 +89,15 @@ class Rows:
 
     def take(self, indices: Indices) -> Rows:
         """The rows at `indices`, without a copy of their data."""
-        taken = object.__new__(Rows)
-        vars(taken).update(vars(self), _order=self._order[indices])
+        taken = copy.copy(self)
+        taken._order = self._order[indices]
         return taken
 
-    def message(self, begin: int, end: int) -> v1.Rows:
-        message = v1.Rows(unlisted=self._unlisted)
+    def write(self, begin: int, end: int, message: v1.Rows) -> None:
+        """Fills the rows of a request in place: protobuf copies a message that it is given."""
+        message.unlisted = self._unlisted
         for form in self._forms:
             form.write(self._order[begin:end], message)
-        return message
 
     def cuts(self, max_rows: int = _MAX_PIECE_ROWS) -> Iterator[tuple[int, int]]:
         """Yields the bounds of each message, of which there is at least one. No row is cut."""
@@ -108,9 +111,6 @@ class Rows:
             if end == len(self):
                 return
             begin = end
-
-    def messages(self, max_rows: int = _MAX_PIECE_ROWS) -> Iterator[v1.Rows]:
-        return (self.message(begin, end) for begin, end in self.cuts(max_rows))
 
 
 # SciPy's matrices, for which there is no static type, are iterable too.
@@ -129,14 +129,14 @@ def _listed(items: Iterable[Any]) -> list[Any]:
 
 
 def _form_of(data: RowData) -> _Form:
-    if sparse.issparse(data) or getattr(data, "ndim", 1) != 1:
+    if hasattr(data, "tocsr") or getattr(data, "ndim", 1) != 1:
         return _Matrix(data)
     rows = _listed(data)
     if rows and isinstance(rows[0], str):
         return _Texts(rows)
-    for index, row in enumerate(rows):
-        if isinstance(row, str | bytes) or not isinstance(row, Collection):
-            raise TypeError(_wrong_row(index, row))
+    _check_types(
+        rows, lambda kind: issubclass(kind, Collection) and not issubclass(kind, str | bytes)
+    )
     first_entry = next((entry for row in rows for entry in row), None)
     if not isinstance(first_entry, numbers.Number | np.bool_):
         return _Tokens(rows)
@@ -145,17 +145,18 @@ def _form_of(data: RowData) -> _Form:
     return _Matrix(rows)
 
 
-def _wrong_row(index: int, row: object) -> str:
-    return (
-        f"row {index} is of type {type(row).__name__}, but the rows must all be strings, all be "
-        "collections of tokens, or form a matrix"
+def _check_types(rows: list[Any], fits: Callable[[type], bool]) -> None:
+    if all(map(fits, set(map(type, rows)))):
+        return
+    index = next(index for index, row in enumerate(rows) if not fits(type(row)))
+    raise TypeError(
+        f"row {index} is of type {type(rows[index]).__name__}, but the rows must all be strings, "
+        "all be collections of tokens, or form a matrix"
     )
 
 
 def _string_sizes(strings: list[Any]) -> Indices:
-    if not all(issubclass(kind, str) for kind in set(map(type, strings))):
-        index = next(i for i, item in enumerate(strings) if not isinstance(item, str))
-        raise TypeError(_wrong_row(index, strings[index]))
+    _check_types(strings, lambda kind: issubclass(kind, str))
     return np.fromiter(map(len, strings), np.int64, len(strings)) + _OVERHEAD_BYTES
 
 
@@ -223,6 +224,8 @@ def _as_evidence(case: Any) -> v1.Evidence:
 
 class _Matrix:
     def __init__(self, data: Any) -> None:
+        from scipy import sparse  # It doubles the time of `import beliefnet`.
+
         names = list(getattr(data, "columns", ()))
         self.column_names = names if names and all(isinstance(n, str) for n in names) else None
         if not sparse.issparse(data):

@@ -99,8 +99,9 @@ class TrainingCalls:
             place = first_row
             for rows in map(as_rows, batches):
                 for begin, end in rows.cuts():
-                    message = rows.message(begin, end)
-                    yield v1.ComputeStatisticsRequest(rows=message, first_row=place + begin)
+                    request = v1.ComputeStatisticsRequest(first_row=place + begin)
+                    rows.write(begin, end, request.rows)
+                    yield request
                 place += len(rows)
 
         replies = list(self._connection.stream("ComputeStatistics", requests(), deadline=False))

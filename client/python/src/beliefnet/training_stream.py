@@ -136,11 +136,11 @@ class TrainingStream:
         for begin, end in rows.cuts():
             request = v1.TrainRequest(
                 model=self._model,
-                rows=rows.message(begin, end),
                 schedule=schedule,
                 flush=flush and end == len(rows),
                 score_first=score_first,
             )
+            rows.write(begin, end, request.rows)
             if end - begin < len(rows):
                 _narrow(request.schedule, begin / len(rows), end / len(rows))
             if source and end > begin:
