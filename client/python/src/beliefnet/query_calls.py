@@ -32,12 +32,7 @@ class QueryCalls(ModelCalls):
     _connection: Connection
 
     def infer(
-        self,
-        model: str,
-        rows: RowsLike,
-        *,
-        method: Method = "auto",
-        **options: float
+        self, model: str, rows: RowsLike, *, method: Method = "auto", **options: float
     ) -> v1.InferResponse:
         """One result for each row, with the causes that explain it; a bad row gets a `status`.
 
@@ -56,12 +51,7 @@ class QueryCalls(ModelCalls):
         return joined
 
     def infer_stream(
-        self,
-        model: str,
-        batches: Iterable[RowsLike],
-        *,
-        method: Method = "auto",
-        **options: float
+        self, model: str, batches: Iterable[RowsLike], *, method: Method = "auto", **options: float
     ) -> Iterator[v1.Posterior]:
         """As `infer`, for any number of batches, which another thread reads ahead."""
         requests = _infer_requests(model, batches, _RANKED_ROWS, method, options)
@@ -77,7 +67,7 @@ class QueryCalls(ModelCalls):
         *,
         method: Method = "variational",
         causes: int | None = None,
-        **options: float
+        **options: float,
     ) -> NDArray[np.float32]:
         """The probability of each cause (column) in each row. A bad row raises.
 
@@ -95,7 +85,7 @@ class QueryCalls(ModelCalls):
         *,
         method: Method = "variational",
         causes: int | None = None,
-        **options: float
+        **options: float,
     ) -> sparse.csr_matrix:
         """As `posteriors`, for models of many causes. Set `top_causes` or `min_probability`."""
         packed = self._packed(model, as_rows(rows), method, causes, options)
@@ -124,7 +114,7 @@ class QueryCalls(ModelCalls):
         def requests() -> Iterator[v1.EvaluateRequest]:
             for begin, end in seen.cuts():
                 request = v1.EvaluateRequest(
-                    model=model_name(model), min_version=options=options
+                    model=model_name(model), min_version=min_version, options=options
                 )
                 seen.write(begin, end, request.rows)
                 if hidden is not None:
@@ -201,12 +191,7 @@ class QueryCalls(ModelCalls):
         return split
 
     def _packed(
-        self,
-        model: str,
-        rows: Rows,
-        method: Method,
-        causes: int | None,
-        options: Fields
+        self, model: str, rows: Rows, method: Method, causes: int | None, options: Fields
     ) -> tuple[Call, int]:
         columns = self.get_model(model).cause_count if causes is None else causes
         max_rows = min(_PACKED_ROWS, _PACKED_ENTRIES // (columns + 1) + 1)
@@ -233,11 +218,7 @@ def _enum_name(enum: Any, choice: str) -> str:
 
 
 def _infer_requests(
-    model: str,
-    batches: Iterable[RowsLike],
-    max_rows: int,
-    method: Method,
-    options: Fields
+    model: str, batches: Iterable[RowsLike], max_rows: int, method: Method, options: Fields
 ) -> Iterator[v1.InferStreamRequest]:
     fields = {**options, "method": _enum_name(v1.Method, method)}
     min_version = fields.pop("min_version", 0)
