@@ -28,6 +28,10 @@ spec:
             - --read-tokens=/run/secrets/beliefnet/read-token
             - --metrics-listen=0.0.0.0:9464
             - --public-metrics
+          # A Service sends connections to a pod for a moment after its shutdown has begun, and the
+          # server refuses calls from SIGTERM on.
+          lifecycle:
+            preStop: {exec: {command: [sleep, "5"]}}
       volumes:
         - name: secrets
           secret:

@@ -47,7 +47,9 @@ def test_compose_gives_a_protected_server_with_the_metrics_that_alerts_use(
         *re.findall(r"/run/secrets/(\S+)", " ".join(service["command"]))
     }
     with start(tmp_path, service["command"], {"/run/secrets": keys}) as server:
-        connect(server, keys, "write-token").create_model("clinic", {"graph": planted.CLINIC})
+        writer = connect(server, keys, "write-token")
+        writer.create_model("clinic", {"graph": planted.CLINIC})
+        writer.train("clinic", [["fever"]])  # An untrained model has no score.
         with pytest.raises(BeliefnetError, match="UNAUTHENTICATED"):
             Client(server.address, ca_file=keys / "ca.pem").list_models()
         url = f"http://127.0.0.1:{server.event('metrics_listening')['port']}/metrics"

@@ -122,6 +122,21 @@ def test_a_roll_back_makes_the_consumer_read_again(client: Client, broker: Broke
     watcher.close()
 
 
+def test_a_roll_back_between_two_calls_leaves_no_gap(
+    server: ServerProcess, client: Client, broker: Broker
+) -> None:
+    checkpoint = client.create_checkpoint("tickets")
+    broker.produce_tickets(400)
+    with consuming(client, broker) as catch_up:
+        catch_up()
+        server.kill()
+        server.start()
+        with Client(server.address) as operator:
+            operator.roll_back_model("tickets", checkpoint.version)
+        broker.produce_tickets(200)
+        eventually(lambda: rows_seen(server) == 600, "every row to be read again")
+
+
 def test_odd_messages_block_nothing(client: Client, broker: Broker) -> None:
     broker.produce([b"disk \xff full", None, b"", b"disk quota"] * 5)
     summary = kafka.train(client, "tickets", broker.config, ["tickets"], idle_seconds=5)

@@ -11,7 +11,7 @@ import pytest
 from pyspark import TaskContext
 from pyspark.errors import StreamingQueryException
 from pyspark.ml.linalg import Vectors
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import DataFrame, SparkSession, functions
 
 import planted
 from beliefnet import Client, spark
@@ -99,6 +99,19 @@ def test_transform_answers_from_one_version(session: SparkSession, client: Clien
     assert [row.top for row in rows] == [{f"cause_{p.argmax()}": p.max()} for p in expected]
     with pytest.raises(TypeError, match="'id' is bigint"):
         spark.transform(client, "tickets", session.range(1), "id")
+
+
+def test_a_line_that_is_not_utf8_fails_no_job(
+    session: SparkSession, client: Client, tmp_path: Path
+) -> None:
+    make_twins(client, NOISY_OR, "tickets")
+    word = planted.WORDS[0]
+    (tmp_path / "latin-1.txt").write_bytes(f"{word} caf\xe9\n".encode("latin-1"))
+    frame = session.read.text(str(tmp_path / "latin-1.txt"))
+    frame = frame.withColumn("tokens", functions.split("value", " "))
+    for column in ("value", "tokens"):
+        (row,) = spark.transform(client, "tickets", frame, column).select("posteriors").collect()
+        np.testing.assert_array_equal([row.posteriors], client.posteriors("tickets", [word]))
 
 
 def test_the_sink_counts_a_replayed_micro_batch_once(

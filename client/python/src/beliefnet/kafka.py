@@ -14,6 +14,7 @@ from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, KafkaExcepti
 
 from beliefnet import v1
 from beliefnet.client import Client
+from beliefnet.connection import model_id
 from beliefnet.errors import BeliefnetError
 from beliefnet.training_stream import (
     LOST_CONNECTION,
@@ -26,9 +27,14 @@ Row = str | Sequence[str] | Mapping[str, float]
 Partition = tuple[str, int]
 
 _POLL_SECONDS = 0.1
-# Errors that librdkafka does not get over by itself, though it does not call them fatal.
+# Errors that end training, though librdkafka does not call them fatal.
 _LASTING_ERRORS = frozenset(
     {
+        # It passes over a batch of messages that it cannot read, which would be lost.
+        KafkaError._BAD_COMPRESSION,
+        KafkaError._BAD_MSG,
+        KafkaError._NOT_IMPLEMENTED,
+        # It does not get over these by itself.
         KafkaError._AUTO_OFFSET_RESET,
         KafkaError.UNKNOWN_TOPIC_OR_PART,
         KafkaError.TOPIC_AUTHORIZATION_FAILED,
@@ -71,11 +77,12 @@ def train(
         raise TypeError("topics is a list of names")
     consumer = Consumer(
         {
-            "group.id": f"beliefnet-{model}",
+            "group.id": f"beliefnet-{model_id(model)}",
             "auto.offset.reset": "error",
             **config,
             "enable.auto.commit": False,
             # Every rebalance takes all partitions back, which _Feeder relies on.
+            "group.protocol": "classic",
             "partition.assignment.strategy": "range,roundrobin",
         }
     )
@@ -86,15 +93,15 @@ def train(
             feeder.gather(batch_rows, batch_seconds)
             try:
                 feeder.send()
+                if idle_seconds is not None and feeder.idle_for(idle_seconds):
+                    feeder.end_warm_up()
+                    break
             except BeliefnetError as error:
                 if error.code != "ABORTED":
                     raise
                 # The model was rolled back, or another consumer has written to a partition.
                 consumer.unsubscribe()
                 feeder.join(topics)
-            if idle_seconds is not None and feeder.idle_for(idle_seconds):
-                feeder.end_warm_up()
-                break
         return feeder.summary
     finally:
         feeder.revoke()
@@ -121,6 +128,8 @@ class _Feeder:
         # Each assignment has its own stream, which fences the partitions' earlier owners.
         self._stream: TrainingStream | None = None
         self._unsent: dict[Partition, dict[int, Row]] = {}
+        # The last offset of each partition that the model is known to have had.
+        self._learned: dict[Partition, int] = {}
         self._active_at = 0.0
 
     def join(self, topics: Sequence[str]) -> None:
@@ -131,8 +140,9 @@ class _Feeder:
         self.revoke()
         stored = self._stored_offsets()
         for partition in partitions:
-            last = stored.get(self._source((partition.topic, partition.partition)))
-            partition.offset = OFFSET_BEGINNING if last is None else last + 1
+            key = (partition.topic, partition.partition)
+            last = self._learned[key] = stored.get(self._source(key), -1)
+            partition.offset = OFFSET_BEGINNING if last < 0 else last + 1
         consumer.assign(partitions)
         self._stream = self._client.open_training_stream(self._model, on_acknowledged=self._count)
         self._active_at = time.monotonic()
@@ -140,6 +150,7 @@ class _Feeder:
     def revoke(self, *_: object) -> None:
         """Drops unsent rows, which the next owner reads again."""
         self._unsent.clear()
+        self._learned.clear()
         if self._stream is not None:
             self._stream.cancel()
         self._stream = None
@@ -164,10 +175,12 @@ class _Feeder:
     def send(self) -> None:
         if self._stream is None or not self._unsent:
             return
+        self._check_not_rolled_back()
         for partition, rows in self._unsent.items():
             self._stream.send(rows.values(), source=self._source(partition), offsets=list(rows))
         self._stream.wait()
-        read = [TopicPartition(*key, max(rows) + 1) for key, rows in self._unsent.items()]
+        self._learned.update((key, max(rows)) for key, rows in self._unsent.items())
+        read = [TopicPartition(*key, self._learned[key] + 1) for key in self._unsent]
         self._consumer.commit(offsets=read, asynchronous=True)
         self._unsent.clear()
         self._active_at = time.monotonic()
@@ -179,6 +192,12 @@ class _Feeder:
         if self._stream is not None:
             self._stream.send([], flush=True)
             self._stream.wait()
+
+    def _check_not_rolled_back(self) -> None:
+        """The server aborts only a call that was open at a roll back. A later one leaves a gap."""
+        stored = self._stored_offsets()
+        if any(stored.get(self._source(key), -1) < last for key, last in self._learned.items()):
+            raise BeliefnetError("ABORTED", "the model has lost rows that it had")
 
     def _source(self, partition: Partition) -> str:
         return f"{self._source_prefix}/{partition[0]}/{partition[1]}"

@@ -20,11 +20,13 @@ def row_column(frame: DataFrame, column: str) -> Column:
     kind = frame.select(column).schema[0].dataType
     if isinstance(kind, VectorUDT):
         return functions.unwrap_udt(frame[column])
+    # Spark reads a file's bytes into strings unchecked, and Arrow refuses those that are not UTF-8.
     if isinstance(kind, StringType):
-        return frame[column]
+        return functions.make_valid_utf8(frame[column])
     if isinstance(kind, ArrayType) and isinstance(kind.elementType, StringType):
         # `split` leaves empty strings, which are not tokens.
-        return functions.array_remove(functions.array_compact(frame[column]), "")
+        tokens = functions.array_remove(functions.array_compact(frame[column]), "")
+        return functions.transform(tokens, functions.make_valid_utf8)
     raise TypeError(
         f"the column {column!r} is {kind.simpleString()} but must be string, array<string> or a "
         "pyspark.ml vector"

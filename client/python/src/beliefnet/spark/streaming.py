@@ -34,7 +34,9 @@ def sink(client: Client, model: str, column: str) -> Callable[[DataFrame, int], 
         if summary.first_rejection is not None:
             logging.getLogger("beliefnet").warning(
                 "micro-batch %d: %d bad rows were left out, such as %s",
-                *(batch_id, summary.rejected_rows, summary.first_rejection.message),
+                batch_id,
+                summary.rejected_rows,
+                summary.first_rejection.message,
             )
 
     return write
