@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <optional>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
@@ -27,10 +26,12 @@ bool Filters(const v1::InferOptions& options) {
 // place among them.
 class Columns {
  public:
+  static constexpr size_t kNowhere = SIZE_MAX;
+
   Columns(const Causes& causes, uint32_t layer) {
     for (const v1::Cause& cause : causes) {
       if (layer != 0 && cause.layer() != layer) continue;
-      places_.resize(std::max<size_t>(places_.size(), cause.id() + 1));
+      places_.resize(std::max<size_t>(places_.size(), cause.id() + 1), kNowhere);
       places_[cause.id()] = causes_.size();
       causes_.push_back(&cause);
     }
@@ -38,15 +39,13 @@ class Columns {
 
   const std::vector<const v1::Cause*>& causes() const { return causes_; }
 
-  std::optional<size_t> Place(uint32_t id) const {
-    return id < places_.size() ? places_[id] : std::nullopt;
-  }
+  size_t Place(uint32_t id) const { return id < places_.size() ? places_[id] : kNowhere; }
 
   // The probability of each, whichever way the row lists them.
   std::vector<float> Probabilities(const v1::Posterior& row) const {
     std::vector<float> probabilities(causes_.size());
     const auto put = [&](uint32_t id, float probability) {
-      if (const std::optional<size_t> place = Place(id)) probabilities[*place] = probability;
+      if (const size_t place = Place(id); place != kNowhere) probabilities[place] = probability;
     };
     for (int i = 0; i < row.cause_ids_size(); ++i) put(row.cause_ids(i), row.probabilities(i));
     for (const auto& cause : row.causes()) put(cause.id(), cause.probability());
@@ -56,7 +55,7 @@ class Columns {
  private:
   std::vector<const v1::Cause*> causes_;
   // By id.
-  std::vector<std::optional<size_t>> places_;
+  std::vector<size_t> places_;
 };
 
 // "fever 0.92, cough 0.40".
@@ -216,14 +215,15 @@ class Ranking : public PosteriorPrinter {
   }
 
   std::vector<Cell> CauseCells(const v1::Posterior::RankedCause& cause) const {
-    const std::optional<size_t> place = columns_.Place(cause.id());
-    std::string features = place.has_value() ? top_features_[*place] : "";
+    const size_t place = columns_.Place(cause.id());
+    const bool known = place != Columns::kNowhere;
+    std::string features = known ? top_features_[place] : "";
     if (options_.explain()) {
       // What a cause is about still helps a reader when it explains nothing directly.
       const bool indirect = for_people_ && cause.explains().empty() && !features.empty();
       features = indirect ? "(" + features + ")" : WeightList(cause.explains());
     }
-    return {place.has_value() && for_people_ ? Title(*columns_.causes()[*place]) : cause.name(),
+    return {known && for_people_ ? Title(*columns_.causes()[place]) : cause.name(),
             Cell::Probability(cause.prior()), Cell::Probability(cause.probability()), features};
   }
 

@@ -21,6 +21,7 @@ JOBS = {
     "Infer": "infer m ROWS --method variational --top 5 --json",
     "InferAll": "infer m ROWS --method variational --csv",
     "Evaluate": "evaluate m ROWS --json",
+    "EvaluateBriefly": "evaluate m ROWS --effort 1 --json",
     "Sample": "sample m --rows COUNT --json",
     "Tokenize": "tokenize ROWS",
     "ComputeStatistics": "statistics m ROWS --to IN/statistics",
@@ -50,7 +51,7 @@ INTERFACES = {"C++": "client_bench", "Command line": None, "Python": "python_ben
 # Caches and sorting make a linear job take somewhat more than ten times as long.
 SUPERLINEAR = 15
 # Below this, a difference in time is noise.
-NOISE_SECONDS = 0.01
+NOISE_SECONDS = 0.005
 
 
 @dataclass
@@ -104,14 +105,13 @@ def measure_size(product, jobs, rows, features):
         with Server(product.programs, folder / f"server-{len(measures)}") as server:
             for job in jobs:
                 if program is None:
-                    measures[job, name] = Measure(
-                        *on_command_line(product, server, job, folder, rows), server.take_peak_mib()
-                    )
+                    taken = on_command_line(product, server, job, folder, rows)
                 elif job[0].isupper():
                     result = product.run(program, server.address, folder, job)
-                    measures[job, name] = Measure(
-                        float(result.output), result.peak_mib, server.take_peak_mib()
-                    )
+                    taken = float(result.output), result.peak_mib
+                else:
+                    continue
+                measures[job, name] = Measure(*taken, server.take_peak_mib())
     shutil.rmtree(folder)
     return measures
 
@@ -150,5 +150,5 @@ by_features = Series(
 )
 of_an_sbn = Series(
     [(1, 2000), (5000, 2000), (50_000, 2000)],
-    "CreateSbn, Train ids, server-recovery, InferAll ids, Evaluate ids, Sample, ExportGraph",
+    "CreateSbn, Train ids, server-recovery, InferAll ids, EvaluateBriefly ids, Sample, ExportGraph",
 )

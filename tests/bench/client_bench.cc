@@ -71,7 +71,8 @@ class Calls {
         {"Train", [&] { return c.Train("m", std::move(rows_)).status(); }},
         {"Infer", [&] { return Infer(5); }},
         {"InferAll", [&] { return Infer(0); }},
-        {"Evaluate", [&] { return Evaluate(); }},
+        {"Evaluate", [&] { return Evaluate(0); }},
+        {"EvaluateBriefly", [&] { return Evaluate(1); }},
         {"Sample", [&] { return Sample(); }},
         {"Tokenize", [&] { return Tokenize(); }},
         {"ComputeStatistics", [&] { return ComputeStatistics(); }},
@@ -115,8 +116,9 @@ class Calls {
     return client_.Infer("m", rows_, infer_).status();
   }
 
-  absl::Status Evaluate() {
+  absl::Status Evaluate(uint32_t effort) {
     v1::EvaluateOptions options;
+    options.set_effort(effort);
     options.set_coherence(true);
     return client_.Evaluate("m", {std::move(rows_)}, options).status();
   }

@@ -46,6 +46,7 @@ def main(address, folder, call, form=None):
         "Infer": lambda: client.sparse_posteriors("m", rows, top_causes=5),
         "InferAll": lambda: client.posteriors("m", rows),
         "Evaluate": lambda: client.evaluate("m", rows, coherence=True),
+        "EvaluateBriefly": lambda: client.evaluate("m", rows, effort=1, coherence=True),
         "Sample": lambda: collections.deque(client.sample("m", count), maxlen=0),
         "Tokenize": lambda: client.tokenize(rows),
         "ComputeStatistics": lambda: statistics.write_bytes(

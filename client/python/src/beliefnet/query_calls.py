@@ -180,6 +180,8 @@ class QueryCalls(ModelCalls):
             raise ValueError("give a model or a tokenizer, not both")
         name = None if model is None else model_name(model)
         split: list[list[str]] = []
+        # One string for each distinct token takes a third of the memory.
+        strings: dict[str, str] = {}
         rows = Rows(texts)
         for begin, end in rows.cuts(_TOKENIZED_ROWS):
             message = v1.Rows()
@@ -187,7 +189,9 @@ class QueryCalls(ModelCalls):
             if message.WhichOneof("form") not in ("text", None):
                 raise TypeError("tokenize takes strings")
             request = v1.TokenizeRequest(model=name, tokenizer=tokenizer, texts=message.text.rows)
-            split += (row.tokens[:] for row in self._connection.call("Tokenize", request).rows)
+            for row in self._connection.call("Tokenize", request).rows:
+                tokens = row.tokens[:]
+                split.append(list(map(strings.setdefault, tokens, tokens)))
         return split
 
     def _packed(
