@@ -25,12 +25,27 @@ constexpr std::array<bool, 256> ByteSet(std::string_view members) {
 
 // ICU is many times slower than a scan of bytes, so text is first cut into runs at the ASCII
 // characters that the word-break rules never join to a word. A run of plain letters, perhaps with
-// punctuation that joins only between letters at its ends, is one word and needs no ICU.
-constexpr std::array<bool, 256> kNeverInWord = ByteSet(" \t\n\v\f\r!#$%&()*+-/<=>?[\\]^`{|}~");
+// punctuation that joins only between letters at its ends, is one word and needs no ICU. ICU 72
+// alone counts @ as a letter, and cutting there makes all versions agree.
+constexpr std::array<bool, 256> kNeverInWord = ByteSet(" \t\n\v\f\r!#$%&()*+-/<=>?@[\\]^`{|}~");
 constexpr std::array<bool, 256> kOnlyInsideWord = ByteSet("\"',.:;");
 
 bool Has(const std::array<bool, 256>& set, char byte) {
   return set[static_cast<unsigned char>(byte)];
+}
+
+// Normalisation sorts each run of combining marks in quadratic time, so a run is cut off at the
+// length of Unicode's stream-safe format (UAX 15), which no real text reaches. It would also delete
+// the zero-width space, which parts words.
+icu::UnicodeString Prepare(const icu::UnicodeString& text, const icu::Normalizer2& normalizer) {
+  constexpr int kMostMarks = 30;
+  icu::UnicodeString prepared;
+  for (int32_t i = 0, marks = 0; i < text.length(); i = text.moveIndex32(i, 1)) {
+    const UChar32 character = text.char32At(i) == u'\u200b' ? u' ' : text.char32At(i);
+    marks = normalizer.hasBoundaryBefore(character) != 0 ? 0 : marks + 1;
+    if (marks <= kMostMarks) prepared.append(character);
+  }
+  return prepared;
 }
 
 icu::UnicodeString Normalize(absl::string_view text, bool fold_case) {
@@ -38,7 +53,8 @@ icu::UnicodeString Normalize(absl::string_view text, bool fold_case) {
   const icu::Normalizer2* normalizer = fold_case ? icu::Normalizer2::getNFKCCasefoldInstance(error)
                                                  : icu::Normalizer2::getNFKCInstance(error);
   const icu::StringPiece bytes(text.data(), static_cast<int32_t>(text.size()));
-  icu::UnicodeString normal = normalizer->normalize(icu::UnicodeString::fromUTF8(bytes), error);
+  icu::UnicodeString normal =
+      normalizer->normalize(Prepare(icu::UnicodeString::fromUTF8(bytes), *normalizer), error);
   for (int32_t i = 0; i < normal.length(); ++i) {
     if (normal[i] == u'\u2019') normal.setCharAt(i, u'\'');  // The typographer's apostrophe.
   }

@@ -22,7 +22,7 @@ class Tokenizer {
     bool fold_case = true;
     // Keeps tokens that have no letter.
     bool keep_numbers = false;
-    // In characters. One ideograph is often a word, so scripts without spaces are exempt.
+    // In characters. One ideograph is often a word, so Chinese and Japanese are exempt.
     int min_length = 2;
   };
   using Sink = absl::FunctionRef<void(absl::string_view token)>;

@@ -41,6 +41,20 @@ TEST(TokenizerTest, SplitsScriptsWrittenWithoutSpaces) {
   EXPECT_THAT(Split("Привет, мир"), ElementsAre("привет", "мир"));
 }
 
+TEST(TokenizerTest, SplitsAtAZeroWidthSpaceAndAtAnAtSign) {
+  EXPECT_THAT(Split("alpha\u200bbeta bob@example.com"),
+              ElementsAre("alpha", "beta", "bob", "example.com"));
+}
+
+TEST(TokenizerTest, CutsOffARunOfCombiningMarks) {
+  std::string marks;
+  for (int i = 0; i < 15; ++i) marks += "\u0301\u0316";
+  const std::vector<std::string> longest = Split("zq" + marks + " disk");
+  ASSERT_EQ(longest.size(), 2);
+  for (int i = 0; i < 15; ++i) marks += marks;
+  EXPECT_EQ(Split("zq" + marks + " disk"), longest);
+}
+
 TEST(TokenizerTest, HonoursItsOptions) {
   EXPECT_THAT(Split("The Élan a 42 Disk DISK", {.english_stop_words = false,
                                                 .stop_words = {"disk", "éLAN"},
@@ -62,7 +76,9 @@ TEST(TokenizerTest, AgreesWithIcuAloneOnRandomAscii) {
     std::string text;
     for (int i = 0; i < 24; ++i) {
       const auto any = static_cast<char>(1 + random.Below(126));
-      text += random.Bernoulli(0.6) || any == 's' || any == 'S' ? "abZ7.' "[random.Below(7)] : any;
+      // The tokeniser has rules of its own for 's and @.
+      const bool special = any == 's' || any == 'S' || any == '@';
+      text += random.Bernoulli(0.6) || special ? "abZ7.' "[random.Below(7)] : any;
     }
     const icu::UnicodeString unicode = icu::UnicodeString::fromUTF8(text);
     breaks->setText(unicode);
