@@ -12,7 +12,9 @@ beliefnet_library(beliefnet_core
     base/thread_pool.cc
     cycle.cc
     data/held_out_split.cc
+    data/node_error.cc
     data/row_batch.cc
+    query.cc
   DEPS
     absl::cord absl::flat_hash_map absl::flat_hash_set absl::function_ref absl::status absl::statusor
     absl::str_format absl::strings Threads::Threads)

@@ -66,6 +66,9 @@ class Learner {
   // Roughly the memory held. Like the sizes above, it is read after every batch, so it is cheap.
   virtual uint64_t bytes() const = 0;
 
+  // The negative binomial's r, whether it was given or chosen. Other likelihoods have none.
+  virtual std::optional<double> dispersion() const { return std::nullopt; }
+
   // The number of rows that makes a good next step. Larger batches are cut to about this size; a
   // smaller one, down to a single row, makes a step of proportionally less weight.
   virtual size_t step_rows() const = 0;
@@ -105,7 +108,8 @@ struct Blueprint {
   // A given graph, which training keeps: acyclic, with no repeated edge and with `num_features`
   // features. Cause ids are kept too. Values are finite but otherwise unchecked.
   std::optional<Network> network;
-  // Cause i is a named topic that starts from, and keeps, the features seed_features[i].
+  // Cause i is a named topic that starts from, and keeps, the features seed_features[i]. Empty
+  // when there is a `network`.
   std::vector<std::vector<FeatureId>> seed_features;
   // Build fails with RESOURCE_EXHAUSTED, before allocating, if the learner would need more.
   uint64_t max_bytes = UINT64_MAX;

@@ -54,8 +54,14 @@ class Model {
   // The features whose incoming weights are most like those of `feature`, by cosine, best first.
   virtual std::vector<WeightedFeature> Neighbours(FeatureId feature, int top) const = 0;
 
-  // Every node and edge, with every value set.
-  virtual Network ToNetwork() const = 0;
+  // Every node, and every edge, with its value set. The edges may be very many.
+  virtual Network Nodes() const = 0;
+  virtual std::vector<Network::Edge> Edges() const = 0;
+  Network ToNetwork() const {
+    Network network = Nodes();
+    network.edges = Edges();
+    return network;
+  }
 };
 
 }  // namespace beliefnet

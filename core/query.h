@@ -3,6 +3,7 @@
 
 // What can be asked of a model of any family, and what it answers.
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <vector>
@@ -35,6 +36,9 @@ struct WeightedFeature {
   FeatureId feature = 0;
   float weight = 0;
 };
+
+// Sorts by falling weight, and then by id, and keeps the first `top`.
+void KeepHeaviest(std::vector<WeightedFeature>& features, size_t top = SIZE_MAX);
 
 struct Posterior {
   struct Explanation {

@@ -21,6 +21,6 @@ target_link_libraries(beliefnet PRIVATE
   beliefnet::client beliefnet_formats beliefnet_server_rpc beliefnet_training_plan
   absl::str_format absl::time CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_definitions(beliefnet PRIVATE BELIEFNET_VERSION="${PROJECT_VERSION}")
-target_compile_options(beliefnet PRIVATE -Wall -Wextra -Wno-missing-field-initializers)
+target_compile_options(beliefnet PRIVATE ${BELIEFNET_WARNINGS})
 # It runs once, and optimising it takes half a minute.
 set_source_files_properties(command_line.cc PROPERTIES COMPILE_OPTIONS -O0)

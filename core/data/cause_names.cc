@@ -1,12 +1,21 @@
 #include "core/data/cause_names.h"
 
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/strip.h"
 #include "core/base/status_macros.h"
 
 namespace beliefnet {
+namespace {
+
+constexpr char kPrefix[] = "cause_";
+
+}  // namespace
 
 void CauseNames::NameUpTo(size_t count) {
   while (names_.size() < count) {
-    std::string name = "cause_" + std::to_string(names_.size());
+    std::string name = kPrefix + std::to_string(names_.size());
     while (names_.Find(name)) name += '_';  // A user has given the name to another cause.
     names_.Add(name);
   }
@@ -47,6 +56,19 @@ absl::StatusOr<CauseNames> CauseNames::Load(ByteReader& in) {
   }
   if (!in.ok()) return in.status();
   return causes;
+}
+
+std::vector<CauseId> NamedByUser(const Vocabulary& causes) {
+  std::vector<CauseId> named;
+  for (CauseId cause = 0; cause < causes.size(); ++cause) {
+    const std::string name = causes.Name(cause);
+    absl::string_view number = name;
+    if (!absl::ConsumePrefix(&number, kPrefix) ||
+        !std::ranges::all_of(number, absl::ascii_isdigit)) {
+      named.push_back(cause);
+    }
+  }
+  return named;
 }
 
 }  // namespace beliefnet

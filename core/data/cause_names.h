@@ -3,6 +3,7 @@
 
 #include <map>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "core/base/byte_codec.h"
@@ -32,6 +33,9 @@ class CauseNames {
   Vocabulary names_;
   std::map<CauseId, std::string> labels_;
 };
+
+// The causes whose names are not of the kind that CauseNames::NameUpTo gives.
+std::vector<CauseId> NamedByUser(const Vocabulary& causes);
 
 }  // namespace beliefnet
 

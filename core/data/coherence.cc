@@ -8,33 +8,35 @@ namespace beliefnet {
 
 void Coherence::AddTopic(std::span<const FeatureId> features) {
   if (features.size() < 2) return;
-  const auto topic = static_cast<uint32_t>(topics_.size());
-  topics_.push_back({.size = std::min(features.size(), kTopFeatures)});
-  for (uint32_t rank = 0; rank < topics_.back().size; ++rank) {
-    places_[features[rank]].push_back({topic, rank});
-  }
+  Topic& topic = topics_.emplace_back(Topic{.size = std::min(features.size(), kTopFeatures)});
+  std::copy_n(features.begin(), topic.size, topic.features.begin());
+  rows_with_.resize(std::max<size_t>(rows_with_.size(), std::ranges::max(topic.features) + 1));
 }
 
 void Coherence::AddRows(RowSpan rows) {
-  std::vector<Topic*> touched;
-  for (size_t i = 0; i < rows.size(); ++i) {
-    for (const FeatureId feature : rows[i].features) {
-      const auto found = places_.find(feature);
-      if (found == places_.end()) continue;
-      for (const Place& place : found->second) {
-        Topic& topic = topics_[place.topic];
-        if (topic.ranks_in_row == 0) touched.push_back(&topic);
-        topic.ranks_in_row |= 1u << place.rank;
-        for (uint32_t rest = topic.ranks_in_row; rest != 0; rest &= rest - 1) {
-          const auto other = static_cast<uint32_t>(std::countr_zero(rest));
-          ++topic.together[std::max(place.rank, other)][std::min(place.rank, other)];
+  for (size_t first = 0; first < rows.size(); first += 64) {
+    const RowSpan some = rows.subspan(first, std::min<size_t>(64, rows.size() - first));
+    const auto flip_bits = [&] {
+      for (size_t row = 0; row < some.size(); ++row) {
+        for (const FeatureId feature : some[row].features) {
+          if (feature < rows_with_.size()) rows_with_[feature] ^= uint64_t{1} << row;
         }
       }
-    }
-    for (Topic* topic : touched) topic->ranks_in_row = 0;
-    touched.clear();
+    };
+    flip_bits();
+    for (Topic& topic : topics_) CountPairs(topic);
+    flip_bits();
   }
   rows_ += rows.size();
+}
+
+void Coherence::CountPairs(Topic& topic) const {
+  for (size_t a = 0; a < topic.size; ++a) {
+    const uint64_t with_a = rows_with_[topic.features[a]];
+    for (size_t b = 0; with_a != 0 && b <= a; ++b) {
+      topic.together[a][b] += std::popcount(with_a & rows_with_[topic.features[b]]);
+    }
+  }
 }
 
 double Coherence::Npmi(const Topic& topic, size_t a, size_t b) const {

@@ -7,7 +7,6 @@
 #include <span>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "core/data/row_batch.h"
 
 namespace beliefnet {
@@ -29,19 +28,17 @@ class Coherence {
  private:
   struct Topic {
     size_t size = 0;
+    std::array<FeatureId, kTopFeatures> features{};
     // together[a][b], for b <= a, counts the rows with the features of rank a and b.
     std::array<std::array<uint64_t, kTopFeatures>, kTopFeatures> together{};
-    uint32_t ranks_in_row = 0;  // A bit for each rank that the current row has.
-  };
-  struct Place {
-    uint32_t topic;
-    uint32_t rank;
   };
 
+  void CountPairs(Topic& topic) const;
   double Npmi(const Topic& topic, size_t a, size_t b) const;
 
   std::vector<Topic> topics_;
-  absl::flat_hash_map<FeatureId, std::vector<Place>> places_;
+  // By feature, up to the last that a topic has: a bit for each of the 64 rows in hand.
+  std::vector<uint64_t> rows_with_;
   uint64_t rows_ = 0;
 };
 

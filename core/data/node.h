@@ -24,6 +24,12 @@ struct NodeId {
   friend auto operator<=>(const NodeId&, const NodeId&) = default;
 };
 
+// A node as one number that stays the same when features or causes are added.
+constexpr uint32_t KeyOf(NodeId node) { return 2 * node.index + (node.role == Role::kHidden); }
+constexpr NodeId NodeOf(uint32_t key) {
+  return key % 2 == 1 ? NodeId::Cause(key / 2) : NodeId::Feature(key / 2);
+}
+
 }  // namespace beliefnet
 
 #endif  // BELIEFNET_CORE_DATA_NODE_H_

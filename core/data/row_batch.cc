@@ -56,9 +56,7 @@ uint64_t Row::Fingerprint() const {
 
 void RowBatch::Add(const Row& row) {
   if (StrictlyAscending(row.features) && AllPositive(row.counts)) {
-    features_.insert(features_.end(), row.features.begin(), row.features.end());
-    counts_.insert(counts_.end(), row.counts.begin(), row.counts.end());
-    counts_.resize(features_.size(), 1.0f);
+    AddEntries(row.features, row.counts);
   } else {
     AddUnordered(row);
   }
@@ -73,6 +71,35 @@ void RowBatch::Add(const Row& row) {
   evidence_.erase(std::unique(added, evidence_.end()), evidence_.end());
   evidence_starts_.push_back(evidence_.size());
   unlisted_.push_back(row.unlisted);
+}
+
+// Loops over single short rows would spend their time mispredicting where each ends.
+bool RowBatch::AddIfOrdered(std::span<const uint32_t> starts, std::span<const FeatureId> features,
+                            std::span<const float> counts) {
+  const uint32_t begin = starts.front();
+  const uint32_t end = starts.back();
+  // Ids may fail to rise only where a row begins.
+  uint32_t falls = 0;
+  for (size_t i = begin + 1; i < end; ++i) falls += features[i - 1] >= features[i];
+  for (size_t row = 1; row + 1 < starts.size(); ++row) {
+    const uint32_t i = starts[row];
+    if (i > starts[row - 1] && i < end) falls -= features[i - 1] >= features[i];
+  }
+  if (!counts.empty()) counts = counts.subspan(begin, end - begin);
+  if (falls > 0 || !AllPositive(counts)) return false;
+
+  const size_t offset = features_.size() - begin;
+  for (const uint32_t start : starts.subspan(1)) feature_starts_.push_back(offset + start);
+  AddEntries(features.subspan(begin, end - begin), counts);
+  evidence_starts_.resize(feature_starts_.size(), evidence_.size());
+  unlisted_.resize(feature_starts_.size() - 1, State::kAbsent);
+  return true;
+}
+
+void RowBatch::AddEntries(std::span<const FeatureId> features, std::span<const float> counts) {
+  features_.insert(features_.end(), features.begin(), features.end());
+  counts_.insert(counts_.end(), counts.begin(), counts.end());
+  counts_.resize(features_.size(), 1.0f);
 }
 
 void RowBatch::AddUnordered(const Row& row) {
@@ -136,6 +163,15 @@ absl::StatusOr<RowBatch> RowBatch::Load(ByteReader& in, size_t num_features, siz
   }
   if (!in.ok()) return in.status();
   return batch;
+}
+
+RowBatch Shuffled(RowSpan rows, uint64_t key) {
+  std::vector<size_t> order(rows.size());
+  std::iota(order.begin(), order.end(), 0);
+  Random(key).Shuffle<size_t>(order);
+  RowBatch shuffled;
+  for (const size_t row : order) shuffled.Add(rows[row]);
+  return shuffled;
 }
 
 }  // namespace beliefnet

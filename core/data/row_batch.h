@@ -67,6 +67,12 @@ class RowBatch {
   // Appends a row of present features.
   void Add(std::span<const FeatureId> features) { Add(Row{.features = features}); }
 
+  // Appends many rows of present features at once, if all are already in the form that Row
+  // describes, and says whether they were. Row i is the entries from starts[i] up to starts[i + 1],
+  // which never fall. Empty `counts` means 1 each.
+  bool AddIfOrdered(std::span<const uint32_t> starts, std::span<const FeatureId> features,
+                    std::span<const float> counts);
+
   void Clear();
 
   void Save(ByteWriter& out) const;
@@ -74,6 +80,7 @@ class RowBatch {
   static absl::StatusOr<RowBatch> Load(ByteReader& in, size_t num_features, size_t num_causes);
 
  private:
+  void AddEntries(std::span<const FeatureId> features, std::span<const float> counts);
   void AddUnordered(const Row& row);
 
   std::vector<size_t> feature_starts_ = {0};
@@ -106,6 +113,9 @@ class RowSpan {
   size_t first_ = 0;
   size_t size_;
 };
+
+// A copy of the rows in the random order of `key`.
+RowBatch Shuffled(RowSpan rows, uint64_t key);
 
 }  // namespace beliefnet
 

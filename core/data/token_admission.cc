@@ -1,12 +1,11 @@
 #include "core/data/token_admission.h"
 
-#include <xxhash.h>
-
 #include <algorithm>
 #include <numeric>
 #include <utility>
 
 #include "absl/container/flat_hash_set.h"
+#include "core/base/checksum.h"
 #include "core/base/random.h"
 
 namespace beliefnet {
@@ -18,7 +17,7 @@ constexpr uint64_t kHalvingRows = 1 << 20;
 constexpr size_t kMaxCandidates = 800'000;
 constexpr int kEvictionDraws = 16;
 
-uint64_t Hash(absl::string_view token) { return XXH3_64bits(token.data(), token.size()); }
+uint64_t Hash(absl::string_view token) { return Checksum({token.data(), token.size()}); }
 
 RowBatch Renumber(const RowBatch& rows, std::span<const FeatureId> new_ids) {
   RowBatch renumbered;

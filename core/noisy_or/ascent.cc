@@ -91,7 +91,7 @@ class LayerAscent {
 
   // Updates r, and with it 1 / (1 - exp(-u)) and H.
   void UpdateShares(bool first) {
-    for (const Block& block : blocks_) Normalise(block, first);
+    for (const Block& block : blocks_) Normalize(block, first);
     ForEachEdge(nodes_.leak, [&](size_t j, Floats leak) HWY_ATTR {
       const Floats share = hn::Max(Load(share_ + j), All(kTiny));
       const Floats activation = hn::Add(leak, hn::Div(Load(weight_ + j), share));
@@ -226,7 +226,7 @@ class LayerAscent {
   }
 
   // G - w f'(u) is H - w / (1 - exp(-u)).
-  HWY_INLINE void Normalise(const Block& block, bool first) {
+  HWY_INLINE void Normalize(const Block& block, bool first) {
     const size_t end = End(block);
     Floats total = All(kTiny);
     for (size_t j = Begin(block); j < end; j += Step()) {

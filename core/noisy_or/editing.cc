@@ -74,10 +74,7 @@ void RemoveEdge(CauseId parent, NodeId child, TrainingState& state) {
 }
 
 absl::Status CheckEdit(const NetworkEdit& edit) {
-  for (const auto& [node, to] : edit.set_nodes) {
-    const char* what = node.hidden() ? "the leak of cause" : "the leak of feature";
-    RETURN_IF_ERROR(CheckProbability(to.value, what, node.index));
-  }
+  for (const auto& [node, to] : edit.set_nodes) RETURN_IF_ERROR(CheckLeak(node, to.value));
   return CheckProbabilities({.edges = edit.set_edges});
 }
 
@@ -148,13 +145,10 @@ void PlantSeeds(std::vector<std::vector<FeatureId>> seeds, TrainingState& state)
     features.erase(std::unique(features.begin(), features.end()), features.end());
     state.kept[cause] = 1;
     for (const FeatureId feature : features) {
-      if (state.parameters.FindEdge(cause, NodeId::Feature(feature)) != nullptr) continue;
       state.parameters.SetEdge(cause, NodeId::Feature(feature), kStartingSeedWeight);
     }
-    if (state.given.Find(kLeakParent, NodeId::Cause(cause)) == nullptr) {
-      state.parameters.SetLeak(NodeId::Cause(cause), WeightOf(kDefaultRootPrior));
-      state.memory.cause_mass[cause] = kGivenCauseMass;
-    }
+    state.parameters.SetLeak(NodeId::Cause(cause), WeightOf(kDefaultRootPrior));
+    state.memory.cause_mass[cause] = kGivenCauseMass;
   }
   state.seeds = std::move(seeds);
 }

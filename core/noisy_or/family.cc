@@ -43,12 +43,9 @@ absl::Status CheckLayers(const Blueprint& blueprint) {
     return absl::InvalidArgumentError("a layer has 0 causes, but each needs at least 1");
   }
   const size_t seeded = blueprint.seed_features.size();
-  const size_t places = blueprint.network ? blueprint.network->causes.size()
-                        : layers.empty()  ? seeded
-                                          : layers.front();
-  if (seeded <= places) return absl::OkStatus();
+  if (layers.empty() || seeded <= layers.front()) return absl::OkStatus();
   return absl::InvalidArgumentError(absl::StrCat("there are ", seeded, " seeded topics, but only ",
-                                                 places, " causes to hold them"));
+                                                 layers.front(), " causes to hold them"));
 }
 
 TrainingState EmptyState(const Blueprint& blueprint) {

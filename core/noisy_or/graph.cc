@@ -3,29 +3,43 @@
 #include <algorithm>
 #include <numeric>
 #include <optional>
+#include <string>
 #include <utility>
 
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
 #include "core/base/status_macros.h"
+#include "core/data/node_error.h"
 
 namespace beliefnet::noisy_or {
+namespace {
 
-absl::Status CheckProbability(std::optional<double> value, const char* what, size_t index) {
-  if (!value || (*value >= 0 && *value <= 1)) return absl::OkStatus();
-  return absl::InvalidArgumentError(
-      absl::StrCat(what, " ", index, " is ", *value, "; a probability must be from 0 to 1"));
+bool IsProbability(std::optional<double> value) { return !value || (*value >= 0 && *value <= 1); }
+
+std::string NoProbability(double value) {
+  return absl::StrCat(" is ", value, "; a probability must be from 0 to 1");
+}
+
+}  // namespace
+
+absl::Status CheckLeak(NodeId node, std::optional<double> probability) {
+  if (IsProbability(probability)) return absl::OkStatus();
+  return NodeError("the leak of " + Mention(node) + NoProbability(*probability), {node});
 }
 
 absl::Status CheckProbabilities(const Network& network) {
-  for (size_t i = 0; i < network.features.size(); ++i) {
-    RETURN_IF_ERROR(CheckProbability(network.features[i].value, "the leak of feature", i));
+  for (FeatureId feature = 0; feature < network.features.size(); ++feature) {
+    RETURN_IF_ERROR(CheckLeak(NodeId::Feature(feature), network.features[feature].value));
   }
-  for (size_t i = 0; i < network.causes.size(); ++i) {
-    RETURN_IF_ERROR(CheckProbability(network.causes[i].value, "the leak of cause", i));
+  for (CauseId cause = 0; cause < network.causes.size(); ++cause) {
+    RETURN_IF_ERROR(CheckLeak(NodeId::Cause(cause), network.causes[cause].value));
   }
-  for (size_t i = 0; i < network.edges.size(); ++i) {
-    RETURN_IF_ERROR(CheckProbability(network.edges[i].value, "the probability of edge", i));
+  for (const Network::Edge& edge : network.edges) {
+    if (IsProbability(edge.value)) continue;
+    const NodeId parent = NodeId::Cause(edge.parent);
+    return NodeError(absl::StrCat("the edge from ", Mention(parent), " to ", Mention(edge.child),
+                                  NoProbability(*edge.value)),
+                     {parent, edge.child});
   }
   return absl::OkStatus();
 }
@@ -73,13 +87,10 @@ void Graph::IndexChildren() {
   std::partial_sum(child_starts_.begin(), child_starts_.end(), child_starts_.begin());
 
   children_.resize(parents_.size());
-  feature_weight_sums_.assign(num_causes_, 0);
   std::vector<size_t> next = child_starts_;
   for (uint32_t node = 0; node < num_nodes(); ++node) {
-    if (!IsCause(node)) feature_leak_sum_ += leaks_[node];
     for (const Link& parent : parents(node)) {
       children_[next[parent.node]++] = {node, parent.weight};
-      if (!IsCause(node)) feature_weight_sums_[parent.node] += parent.weight;
     }
   }
 }

@@ -27,7 +27,7 @@ inline constexpr double kDefaultLeak = 0.01;
 
 // Fails with INVALID_ARGUMENT, naming the value, unless every value that is set is from 0 to 1.
 absl::Status CheckProbabilities(const Network& network);
-absl::Status CheckProbability(std::optional<double> value, const char* what, size_t index);
+absl::Status CheckLeak(NodeId node, std::optional<double> probability);
 
 // An immutable noisy-OR network with its exact weights, which may be 0 or infinite. Thread-safe.
 //
@@ -76,11 +76,6 @@ class Graph {
   // 1 for a cause with no child causes; otherwise one more than its highest child.
   int layer(CauseId cause) const { return layers_[cause]; }
 
-  // The sum of the weights from `cause` to features, and of the leaks of all features: with them
-  // absent features cost nothing. Either is infinite if one of its terms is.
-  double feature_weight_sum(CauseId cause) const { return feature_weight_sums_[cause]; }
-  double feature_leak_sum() const { return feature_leak_sum_; }
-
  private:
   void IndexChildren();
   void SortCauses();
@@ -93,8 +88,6 @@ class Graph {
   std::vector<Link> children_;
   std::vector<CauseId> order_;
   std::vector<int> layers_;
-  std::vector<double> feature_weight_sums_;
-  double feature_leak_sum_ = 0;
 };
 
 }  // namespace beliefnet::noisy_or

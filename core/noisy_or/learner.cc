@@ -1,7 +1,6 @@
 #include "core/noisy_or/learner.h"
 
 #include <algorithm>
-#include <numeric>
 #include <vector>
 
 #include "core/base/random.h"
@@ -22,15 +21,6 @@ constexpr size_t kEdgesPerStepRow = 64;
 // The first layer fills in four reviews, and each further layer starts one review later.
 constexpr size_t kFirstLayerReviews = 4;
 constexpr size_t kLeastStepsPerReview = 6;
-
-RowBatch Shuffled(RowSpan rows, uint64_t key) {
-  std::vector<size_t> order(rows.size());
-  std::iota(order.begin(), order.end(), 0);
-  Random(key).Shuffle<size_t>(order);
-  RowBatch shuffled;
-  for (const size_t row : order) shuffled.Add(rows[row]);
-  return shuffled;
-}
 
 }  // namespace
 

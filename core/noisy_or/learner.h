@@ -12,7 +12,7 @@
 
 namespace beliefnet::noisy_or {
 
-class NoisyOrLearner final : public Learner {
+class NoisyOrLearner : public Learner {
  public:
   NoisyOrLearner(const Options& options, TrainingState state)
       : options_(options), state_(std::move(state)) {}

@@ -35,8 +35,7 @@ float StartingQ(const Row& row) {
   return std::min(kStartingQPerFeature * features, kMostStartingQ);
 }
 
-size_t LocalGraph::Build(const Parameters& parameters, RowSpan rows, Scope scope,
-                         size_t lane_count) {
+void LocalGraph::Build(const Parameters& parameters, RowSpan rows, Scope scope, size_t lane_count) {
   lanes = lane_count;
   Reset(parameters);
   const size_t most_rows =
@@ -48,7 +47,6 @@ size_t LocalGraph::Build(const Parameters& parameters, RowSpan rows, Scope scope
   for (uint32_t layer = 0; layer <= parameters.top_layer(); ++layer) {
     if (!pending_[layer].empty()) AddLayer(parameters, layer);
   }
-  return bounds.size();
 }
 
 void LocalGraph::Reset(const Parameters& parameters) {

@@ -4,11 +4,11 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <new>
 #include <span>
 #include <vector>
 
 #include "core/data/row_batch.h"
+#include "core/kernels/matrix.h"
 #include "core/noisy_or/parameters.h"
 
 namespace beliefnet::noisy_or {
@@ -37,16 +37,8 @@ class LocalGraph {
   static constexpr size_t kMaxRows = 16;
 
   // A vector that straddles two cache lines takes twice as long to load or store.
-  template <typename T>
-  struct LineAllocator {
-    using value_type = T;
-    static constexpr std::align_val_t kLine{64};
-    T* allocate(size_t size) { return static_cast<T*>(::operator new(size * sizeof(T), kLine)); }
-    void deallocate(T* values, size_t) { ::operator delete(values, kLine); }
-    bool operator==(const LineAllocator&) const = default;
-  };
-  using Floats = std::vector<float, LineAllocator<float>>;
-  using Cells = std::vector<int32_t, LineAllocator<int32_t>>;
+  using Floats = kernels::AlignedVector<float>;
+  using Cells = kernels::AlignedVector<int32_t>;
 
   struct Block {
     size_t first_node = 0;
@@ -63,8 +55,8 @@ class LocalGraph {
     float sign = 0;
   };
 
-  // Lays out the first of `rows` and as many more as suits, and returns how many that is.
-  size_t Build(const Parameters& parameters, RowSpan rows, Scope scope, size_t lanes);
+  // Lays out the first of `rows` and as many more as suits, each with an entry of `bounds`.
+  void Build(const Parameters& parameters, RowSpan rows, Scope scope, size_t lanes);
 
   // A row's own copy of a cause. Cell 0 stands for features and padding.
   int32_t Cell(uint32_t row, CauseId cause) const { return 1 + row * causes_ + cause; }

@@ -29,12 +29,16 @@ class MeanField {
 
   // Takes evidence of every kind. `rounds` of 0 asks for the default.
   MeanFieldResult Infer(const Row& row, int rounds = 0) const;
+  // The same results, sooner if the rows are short.
+  std::vector<MeanFieldResult> InferAll(RowSpan rows, int rounds = 0) const;
 
-  // The higher of the bounds from the two kinds of start.
-  double Bound(const Row& row, int rounds = 0) const;
+  // For each row, the higher of the bounds from the two kinds of start.
+  std::vector<double> Bounds(RowSpan rows, int rounds = 0) const;
 
  private:
-  MeanFieldResult Run(const Row& row, int rounds, size_t propagate_below) const;
+  // Calls `take(graph, first_row)` for each local graph that the rows fill.
+  template <typename Take>
+  void Run(RowSpan rows, int rounds, size_t propagate_below, Take take) const;
 
   Parameters parameters_;
   AscentOptions options_;

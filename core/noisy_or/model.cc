@@ -16,11 +16,14 @@ namespace {
 // A score is worth a tighter bound than a tag is.
 constexpr int kScoringRounds = 20;
 
-// Runs `answer(row)` for each of `count` rows, unless the work is cancelled.
+// Runs `answer(some_rows, first_row)` on runs that can fill a local graph, unless the work is
+// cancelled.
 template <typename Answer>
-absl::Status ForEachRow(size_t count, const WorkContext& work, Answer answer) {
-  work.ParallelFor(count, [&](size_t row, int) {
-    if (!work.Cancelled()) answer(row);
+absl::Status ForEachRun(RowSpan rows, const WorkContext& work, Answer answer) {
+  constexpr size_t kRun = LocalGraph::kMaxRows;
+  work.ParallelFor((rows.size() + kRun - 1) / kRun, [&](size_t task, int) {
+    const size_t first = task * kRun;
+    if (!work.Cancelled()) answer(rows.subspan(first, std::min(kRun, rows.size() - first)), first);
   });
   return work.CheckCancelled();
 }
@@ -50,11 +53,12 @@ class NoisyOrModel final : public Model {
       return diagnosis_.Infer(rows, options, work);
     }
     std::vector<Posterior> posteriors(rows.size());
-    RETURN_IF_ERROR(ForEachRow(rows.size(), work, [&](size_t row) {
-      MeanFieldResult result = mean_field_.Infer(rows[row], options.effort);
-      posteriors[row] = {.method = Method::kVariational,
-                         .causes = std::move(result.causes),
-                         .probabilities = std::move(result.probabilities)};
+    RETURN_IF_ERROR(ForEachRun(rows, work, [&](RowSpan run, size_t row) {
+      for (MeanFieldResult& result : mean_field_.InferAll(run, options.effort)) {
+        posteriors[row++] = {.method = Method::kVariational,
+                             .causes = std::move(result.causes),
+                             .probabilities = std::move(result.probabilities)};
+      }
     }));
     return posteriors;
   }
@@ -69,8 +73,10 @@ class NoisyOrModel final : public Model {
     if (can_refuse_evidence_) return diagnosis_.Score(rows, held_out, {Estimator::kAis}, work);
     Scores scores{Estimator::kElbo, std::vector<RowScore>(rows.size())};
     const int rounds = options.effort > 0 ? options.effort : kScoringRounds;
-    RETURN_IF_ERROR(ForEachRow(rows.size(), work, [&](size_t row) {
-      scores.rows[row].log_likelihood = mean_field_.Bound(rows[row], rounds);
+    RETURN_IF_ERROR(ForEachRun(rows, work, [&](RowSpan run, size_t row) {
+      for (const double bound : mean_field_.Bounds(run, rounds)) {
+        scores.rows[row++].log_likelihood = bound;
+      }
     }));
     return scores;
   }
@@ -84,11 +90,11 @@ class NoisyOrModel final : public Model {
 
   absl::StatusOr<std::vector<CauseSummary>> Describe(CauseId first, size_t count, int top,
                                                      const WorkContext& work) const override {
-    Summariser summariser(graph_, Priors());
+    Summarizer summarizer(graph_, Priors());
     std::vector<CauseSummary> summaries;
     for (CauseId cause = first; summaries.size() < count; ++cause) {
       RETURN_IF_ERROR(work.CheckCancelled());
-      summaries.push_back(summariser.Describe(cause, std::max(top, 0)));
+      summaries.push_back(summarizer.Describe(cause, std::max(top, 0)));
       summaries.back().layer = Layer(cause);
     }
     return summaries;
@@ -98,18 +104,26 @@ class NoisyOrModel final : public Model {
     return NearestFeatures(graph_, feature, std::max(top, 0));
   }
 
-  Network ToNetwork() const override {
+  Network Nodes() const override {
     Network network;
     for (uint32_t node = 0; node < graph_.num_nodes(); ++node) {
       const NodeId id = graph_.Id(node);
-      const auto [leak, leak_locked] = ValueOf(kLeakParent, id, graph_.leak(node));
-      (id.hidden() ? network.causes : network.features).push_back({leak, leak_locked});
-      for (const auto [parent, weight] : graph_.parents(node)) {
-        const auto [probability, locked] = ValueOf(parent, id, weight);
-        network.edges.push_back({parent, id, probability, locked});
-      }
+      const auto [leak, locked] = ValueOf(kLeakParent, id, graph_.leak(node));
+      (id.hidden() ? network.causes : network.features).push_back({leak, locked});
     }
     return network;
+  }
+
+  std::vector<Network::Edge> Edges() const override {
+    std::vector<Network::Edge> edges;
+    edges.reserve(num_edges());
+    for (uint32_t node = 0; node < graph_.num_nodes(); ++node) {
+      for (const auto [parent, weight] : graph_.parents(node)) {
+        const auto [probability, locked] = ValueOf(parent, graph_.Id(node), weight);
+        edges.push_back({parent, graph_.Id(node), probability, locked});
+      }
+    }
+    return edges;
   }
 
  private:

@@ -24,12 +24,6 @@ inline constexpr float kMaxWeight = 16;
 // The parent that stands for a node's leak.
 inline constexpr CauseId kLeakParent = UINT32_MAX;
 
-// A node as one number that stays the same when features or causes are added.
-constexpr uint32_t KeyOf(NodeId node) { return 2 * node.index + (node.role == Role::kHidden); }
-constexpr NodeId NodeOf(uint32_t key) {
-  return key % 2 == 1 ? NodeId::Cause(key / 2) : NodeId::Feature(key / 2);
-}
-
 // The graph and weights in the form that variational inference reads and training changes.
 // Thread-compatible.
 //

@@ -18,14 +18,6 @@ constexpr double kLeastBackground = 0.02;
 // A cause is dead if its prior, or the sum of its edges' probabilities, is below this.
 constexpr double kLeastEffect = 1e-8;
 
-void KeepBest(std::vector<WeightedFeature>& features, size_t top) {
-  top = std::min(top, features.size());
-  std::ranges::partial_sort(features, features.begin() + top, {}, [](const WeightedFeature& item) {
-    return std::pair(-item.weight, item.feature);
-  });
-  features.resize(top);
-}
-
 double Finite(double weight) { return std::min<double>(weight, kMaxWeight); }
 
 double IncomingNorm(const Graph& graph, uint32_t node) {
@@ -39,7 +31,7 @@ double IncomingNorm(const Graph& graph, uint32_t node) {
 }  // namespace
 
 // The probability that `cause` turns each feature on, with its paths taken as independent.
-std::vector<WeightedFeature> Summariser::Effects(CauseId cause) const {
+std::vector<WeightedFeature> Summarizer::Effects(CauseId cause) const {
   // Highest layer first, so that a cause has heard from all its parents when its turn comes.
   std::map<std::pair<int, CauseId>, double> waiting = {{{-graph_.layer(cause), cause}, 1}};
   absl::flat_hash_map<FeatureId, double> reached;
@@ -60,12 +52,12 @@ std::vector<WeightedFeature> Summariser::Effects(CauseId cause) const {
   return effects;
 }
 
-CauseSummary Summariser::Describe(CauseId cause, size_t top) {
+CauseSummary Summarizer::Describe(CauseId cause, size_t top) {
   CauseSummary summary{.prior = cause_priors_[cause], .top_features = Effects(cause)};
   for (auto& [feature, weight] : summary.top_features) {
     weight *= std::log1p(weight / (priors_[graph_.FeatureNode(feature)] + kLeastBackground));
   }
-  KeepBest(summary.top_features, top);
+  KeepHeaviest(summary.top_features, top);
 
   double effect = 0;
   for (const auto [child, weight] : graph_.children(cause)) {
@@ -96,7 +88,7 @@ std::vector<WeightedFeature> NearestFeatures(const Graph& graph, FeatureId featu
     const float cosine = product / (norm * IncomingNorm(graph, other));
     nearest.push_back({graph.Id(other).index, std::min(cosine, 1.0f)});
   }
-  KeepBest(nearest, top);
+  KeepHeaviest(nearest, top);
   return nearest;
 }
 

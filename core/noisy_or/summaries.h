@@ -12,10 +12,10 @@
 namespace beliefnet::noisy_or {
 
 // Describes the causes of one graph. Thread-compatible.
-class Summariser {
+class Summarizer {
  public:
   // Both outlive this object.
-  Summariser(const Graph& graph, std::span<const float> cause_priors)
+  Summarizer(const Graph& graph, std::span<const float> cause_priors)
       : graph_(graph),
         cause_priors_(cause_priors),
         priors_(RoughPriors(graph)),

@@ -117,7 +117,8 @@ class SbnModel final : public Model {
     return NearestFeatures(Tables({}), feature, top);
   }
 
-  Network ToNetwork() const override { return sbn::ToNetwork(parameters_); }
+  Network Nodes() const override { return NodesOf(parameters_); }
+  std::vector<Network::Edge> Edges() const override { return EdgesOf(parameters_); }
 
  private:
   // Consecutive rows that fit a Tile.

@@ -159,7 +159,7 @@ void ApplyEdit(const NetworkEdit& edit, std::span<const uint32_t> new_layers, ui
   DropRolesThatAreAllFree(parameters);
 }
 
-Network ToNetwork(const Parameters& parameters) {
+Network NodesOf(const Parameters& parameters) {
   const auto node = [&](Place place) {
     return Network::Node{parameters.generative[place.layer][0][place.unit],
                          parameters.Role(place.layer, 0, place.unit) == kLocked};
@@ -168,19 +168,23 @@ Network ToNetwork(const Parameters& parameters) {
   for (FeatureId feature = 0; feature < parameters.num_features(); ++feature) {
     network.features.push_back(node({0, feature}));
   }
+  for (const Place place : parameters.places) network.causes.push_back(node(place));
+  return network;
+}
+
+std::vector<Network::Edge> EdgesOf(const Parameters& parameters) {
+  std::vector<Network::Edge> edges;
   for (CauseId cause = 0; cause < parameters.places.size(); ++cause) {
     const Place place = parameters.places[cause];
-    network.causes.push_back(node(place));
     const size_t below = place.layer - 1;
     for (size_t child = 0; child < parameters.width(below); ++child) {
       const float role = parameters.Role(below, 1 + place.unit, child);
       if (role == kAbsent) continue;
-      network.edges.push_back({cause, parameters.NodeAt(below, child),
-                               parameters.generative[below][1 + place.unit][child],
-                               role == kLocked});
+      edges.push_back({cause, parameters.NodeAt(below, child),
+                       parameters.generative[below][1 + place.unit][child], role == kLocked});
     }
   }
-  return network;
+  return edges;
 }
 
 }  // namespace beliefnet::sbn

@@ -27,8 +27,9 @@ absl::StatusOr<std::vector<uint32_t>> CheckEdit(std::span<const Place> places,
 void ApplyEdit(const NetworkEdit& edit, std::span<const uint32_t> new_layers, uint64_t key,
                Parameters& parameters);
 
-// Missing edges are left out.
-Network ToNetwork(const Parameters& parameters);
+// As Model::Nodes and Model::Edges. Missing edges are left out.
+Network NodesOf(const Parameters& parameters);
+std::vector<Network::Edge> EdgesOf(const Parameters& parameters);
 
 }  // namespace beliefnet::sbn
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
+#include "core/base/checksum.h"
 #include "server/model/errors.h"
-#include "server/storage/checksum.h"
 
 namespace beliefnet::server {
 namespace {

@@ -9,6 +9,6 @@ target_link_libraries(beliefnet-server PRIVATE
   beliefnet_server_rpc beliefnet_grpc_reflection CLI11::CLI11 nlohmann_json::nlohmann_json
   prometheus-cpp::pull spdlog::spdlog)
 target_compile_definitions(beliefnet-server PRIVATE BELIEFNET_VERSION="${PROJECT_VERSION}")
-target_compile_options(beliefnet-server PRIVATE -Wall -Wextra -Wno-missing-field-initializers)
+target_compile_options(beliefnet-server PRIVATE ${BELIEFNET_WARNINGS})
 # It runs once, and optimising it takes half a minute.
 set_source_files_properties(flags.cc PROPERTIES COMPILE_OPTIONS -O0)

@@ -1,6 +1,7 @@
 #include "server/model/errors.h"
 
 #include "absl/strings/escaping.h"
+#include "core/data/node_error.h"
 
 namespace beliefnet::server {
 
@@ -31,6 +32,13 @@ std::string DidYouMean(absl::string_view name, std::initializer_list<const Vocab
     }
   }
   return "";
+}
+
+absl::Status NameNodes(const absl::Status& status, const Vocabulary& features,
+                       const Vocabulary& causes) {
+  return WithNodeNames(status, [&](NodeId node) {
+    return Quote((node.hidden() ? causes : features).Name(node.index));
+  });
 }
 
 absl::Status StillWarmingUp(uint64_t rows_left) {

@@ -30,6 +30,10 @@ absl::Status CheckName(absl::string_view name, absl::string_view what);
 // '; did you mean "x"?' if any of `known` has a name like `name`, and otherwise nothing.
 std::string DidYouMean(absl::string_view name, std::initializer_list<const Vocabulary*> known);
 
+// Calls the nodes of a NodeError by name. Returns other statuses as they are.
+absl::Status NameNodes(const absl::Status& status, const Vocabulary& features,
+                       const Vocabulary& causes);
+
 // The error of a call that needs a built model.
 absl::Status StillWarmingUp(uint64_t rows_left);
 

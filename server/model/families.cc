@@ -7,6 +7,4 @@ absl::StatusOr<std::unique_ptr<Family>> MakeFamily(const v1::ModelSpec& spec) {
   return MakeNoisyOrFamily(spec.noisy_or());
 }
 
-bool ValuesAreProbabilities(const v1::ModelSpec& spec) { return !spec.has_sbn(); }
-
 }  // namespace beliefnet::server

@@ -13,9 +13,6 @@ namespace beliefnet::server {
 
 absl::StatusOr<std::unique_ptr<Family>> MakeFamily(const v1::ModelSpec& spec);
 
-// Whether the values of the spec's nodes and edges are probabilities, and not any real number.
-bool ValuesAreProbabilities(const v1::ModelSpec& spec);
-
 absl::StatusOr<std::unique_ptr<Family>> MakeNoisyOrFamily(const v1::NoisyOrOptions& options);
 absl::StatusOr<std::unique_ptr<Family>> MakeSbnFamily(const v1::SbnOptions& options);
 

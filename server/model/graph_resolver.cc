@@ -10,7 +10,6 @@
 #include "core/base/status_macros.h"
 #include "core/cycle.h"
 #include "server/model/errors.h"
-#include "server/model/families.h"
 
 namespace beliefnet::server {
 namespace {
@@ -28,8 +27,7 @@ std::string Describe(const v1::Edge& edge) {
 
 class Resolver {
  public:
-  Resolver(const v1::ModelSpec& spec, Vocabulary& features, Vocabulary& causes)
-      : probabilities_(ValuesAreProbabilities(spec)), features_(features), causes_(causes) {}
+  Resolver(Vocabulary& features, Vocabulary& causes) : features_(features), causes_(causes) {}
 
   // A cause comes before a feature of the same name unless `role` says otherwise.
   std::optional<NodeId> Find(const std::string& name, v1::Role role = v1::ROLE_UNSPECIFIED) const {
@@ -114,17 +112,12 @@ class Resolver {
 
  private:
   template <typename NodeOrEdge>
-  absl::StatusOr<std::optional<double>> ReadValue(const NodeOrEdge& item) const {
+  static absl::StatusOr<std::optional<double>> ReadValue(const NodeOrEdge& item) {
     if (!item.has_value()) return std::optional<double>();
-    const double value = item.value();
-    if (probabilities_ ? value >= 0 && value <= 1 : std::isfinite(value)) {
-      return std::optional(value);
-    }
-    return Invalid(Describe(item), " has the value ", value, ", which is not ",
-                   probabilities_ ? "a probability from 0 to 1" : "finite");
+    if (std::isfinite(item.value())) return std::optional(item.value());
+    return Invalid(Describe(item), " has the value ", item.value(), ", which is not finite");
   }
 
-  const bool probabilities_;
   bool features_fixed_ = false;
   Vocabulary& features_;
   Vocabulary& causes_;
@@ -136,7 +129,7 @@ class Resolver {
 absl::StatusOr<Network> ResolveGraph(const v1::ModelSpec& spec, Vocabulary& features,
                                      Vocabulary& causes) {
   const v1::Graph& graph = spec.graph();
-  Resolver resolver(spec, features, causes);
+  Resolver resolver(features, causes);
   if (features.size() > 0) resolver.FixFeatures();
   absl::flat_hash_set<absl::string_view> parents;
   for (const v1::Edge& edge : graph.edges()) parents.insert(edge.parent());
@@ -168,10 +161,9 @@ absl::StatusOr<Network> ResolveGraph(const v1::ModelSpec& spec, Vocabulary& feat
   return network;
 }
 
-absl::StatusOr<NetworkEdit> ResolveEdit(const v1::EditGraphRequest& request,
-                                        const v1::ModelSpec& spec, const Network& current,
+absl::StatusOr<NetworkEdit> ResolveEdit(const v1::EditGraphRequest& request, const Network& current,
                                         Vocabulary& features, Vocabulary& causes) {
-  Resolver resolver(spec, features, causes);
+  Resolver resolver(features, causes);
   if (features.numbered()) resolver.FixFeatures();
   NetworkEdit edit;
   for (const v1::Node& node : request.set().nodes()) {

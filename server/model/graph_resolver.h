@@ -15,9 +15,8 @@ namespace beliefnet::server {
 absl::StatusOr<Network> ResolveGraph(const v1::ModelSpec& spec, Vocabulary& features,
                                      Vocabulary& causes);
 
-// Resolves an edit of the network `current` of a model with `spec`.
-absl::StatusOr<NetworkEdit> ResolveEdit(const v1::EditGraphRequest& request,
-                                        const v1::ModelSpec& spec, const Network& current,
+// Resolves an edit of the network `current`.
+absl::StatusOr<NetworkEdit> ResolveEdit(const v1::EditGraphRequest& request, const Network& current,
                                         Vocabulary& features, Vocabulary& causes);
 
 }  // namespace beliefnet::server

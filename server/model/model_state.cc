@@ -176,7 +176,7 @@ absl::Status ModelState::EditGraph(const v1::EditGraphRequest& request) {
   Vocabulary causes = lexicon_.causes();
   ASSIGN_OR_RETURN(
       const NetworkEdit edit,
-      ResolveEdit(request, spec_, loop_->learner().Snapshot()->ToNetwork(), features, causes));
+      ResolveEdit(request, loop_->learner().Snapshot()->ToNetwork(), features, causes));
   std::vector<FeatureId> new_features(features.size() - lexicon_.features().size());
   std::iota(new_features.begin(), new_features.end(), lexicon_.features().size());
   // A new cause costs at most what the present ones do on average.
@@ -186,7 +186,7 @@ absl::Status ModelState::EditGraph(const v1::EditGraphRequest& request) {
           family_->BytesPerFeature(MakeBlueprint(spec_, features.size(), limits_)) +
       edit.added_causes * (learner.bytes() / std::max<size_t>(learner.num_causes(), 1));
   RETURN_IF_ERROR(CheckLimit(learner.bytes() + growth, limits_.model_bytes, "bytes for the model"));
-  RETURN_IF_ERROR(loop_->Edit(*family_, new_features, edit));
+  RETURN_IF_ERROR(NameNodes(loop_->Edit(*family_, new_features, edit), features, causes));
   lexicon_.AdoptEdit(std::move(features), std::move(causes), FeaturesNamedBy(edit));
   NewVersion();
   return absl::OkStatus();

@@ -1,9 +1,8 @@
 // The ways a ModelState comes to be: from a spec, or from the bytes that Save wrote.
 
-#include <xxhash.h>
-
 #include <utility>
 
+#include "core/base/checksum.h"
 #include "core/base/status_macros.h"
 #include "server/model/errors.h"
 #include "server/model/families.h"
@@ -48,12 +47,13 @@ void ReadMessage(ByteReader& in, Message& message) {
 uint64_t ModelState::SpecFingerprint(const v1::ModelSpec& spec) {
   std::string bytes = CanonicalSpec(spec).SerializeAsString();
   bytes += spec.graph().SerializeAsString();
-  return XXH3_64bits(bytes.data(), bytes.size());
+  return Checksum(bytes);
 }
 
 absl::StatusOr<std::unique_ptr<ModelState>> ModelState::Create(
     const v1::CreateModelRequest& request, const ModelLimits& limits, ThreadPool* pool) {
   RETURN_IF_ERROR(CheckSpec(request.spec()));
+  RETURN_IF_ERROR(CheckAllUsed(request.spec()));
   RETURN_IF_ERROR(CheckSettings(request.settings()));
   std::unique_ptr<ModelState> state(new ModelState(pool));
   state->spec_ = CanonicalSpec(request.spec());
@@ -75,9 +75,10 @@ absl::Status ModelState::StartFromGraph(const v1::ModelSpec& given) {
   Blueprint blueprint = MakeBlueprint(spec_, features.size(), limits_);
   blueprint.network = std::move(network);
   ASSIGN_OR_RETURN(lexicon_, Lexicon::Create(spec_, false, std::move(features), std::move(causes)));
-  ASSIGN_OR_RETURN(std::unique_ptr<Learner> learner,
-                   family_->Build(blueprint, warm_up_rows_, work_));
-  loop_.emplace(std::move(learner), spec_fingerprint_);
+  auto learner = family_->Build(blueprint, warm_up_rows_, work_);
+  RETURN_IF_ERROR(NameNodes(learner.status(), lexicon_.features(), lexicon_.causes()));
+  loop_.emplace(*std::move(learner), spec_fingerprint_);
+  if (spec_.noisy_or().learn_structure()) loop_->KeepCauses(NamedByUser(lexicon_.causes()));
   lexicon_.NameCausesUpTo(loop_->learner().num_causes());
   return lexicon_.EndWarmUp(spec_, warm_up_rows_);
 }

@@ -1,9 +1,7 @@
 // A ModelState's first rows, from which it builds itself.
 
 #include <algorithm>
-#include <numeric>
 #include <utility>
-#include <vector>
 
 #include "core/base/random.h"
 #include "core/base/status_macros.h"
@@ -88,14 +86,8 @@ void ModelState::LearnWarmUpRows(RowSpan rows, Pace pace) {
   const size_t passes = std::clamp<size_t>(kWantedSteps * step_rows / rows.size(), 1, kMaxPasses);
   if (passes > 1 && !pace.schedule.dataset_rows) pace.schedule.dataset_rows = rows.size();
   // Each pass has its own order, since the first rows of a stream are often sorted.
-  std::vector<size_t> order(rows.size());
-  std::iota(order.begin(), order.end(), 0);
-  RowBatch shuffled;
   for (size_t pass = 0; pass < passes; ++pass) {
-    Random(StreamKey(spec_.seed(), pass)).Shuffle<size_t>(order);
-    shuffled.Clear();
-    for (const size_t row : order) shuffled.Add(rows[row]);
-    loop_->Stream(shuffled, pace, work_);
+    loop_->Stream(Shuffled(rows, StreamKey(spec_.seed(), pass)), pace, work_);
   }
 }
 

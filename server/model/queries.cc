@@ -165,7 +165,7 @@ absl::Status ExportGraph(const Snapshot& snapshot, const v1::ExportGraphRequest&
   if (!request.nodes_only() || snapshot.open_vocabulary) RETURN_IF_ERROR(RequireModel(snapshot));
   const Network network =
       snapshot.model != nullptr
-          ? snapshot.model->ToNetwork()
+          ? snapshot.model->Nodes()
           : Network{.features = std::vector<Network::Node>(snapshot.vocabulary->size())};
   const std::vector<std::string> cause_names = DistinctCauseNames(snapshot);
   const auto name = [&](NodeId node) {
@@ -184,7 +184,7 @@ absl::Status ExportGraph(const Snapshot& snapshot, const v1::ExportGraphRequest&
     }
   }
   if (request.nodes_only()) return writer.Finish();
-  for (const Network::Edge& edge : network.edges) {
+  for (const Network::Edge& edge : snapshot.model->Edges()) {
     v1::Edge& out = *writer.part().mutable_part()->add_edges();
     out.set_parent(cause_names[edge.parent]);
     out.set_child(name(edge.child));

@@ -4,7 +4,6 @@
 
 #include "core/base/status_macros.h"
 #include "core/data/cause_names.h"
-#include "core/data/node_error.h"
 #include "server/model/errors.h"
 
 namespace beliefnet::server {
@@ -27,9 +26,7 @@ ParsedRows ParseRows(const Snapshot& snapshot, const v1::Rows& rows, size_t firs
 }
 
 absl::Status NameNode(const Snapshot& snapshot, const absl::Status& status) {
-  return WithNodeName(status, [&](NodeId node) {
-    return (node.hidden() ? snapshot.causes->names() : *snapshot.vocabulary).Name(node.index);
-  });
+  return NameNodes(status, *snapshot.vocabulary, snapshot.causes->names());
 }
 
 void AddFeatures(const Snapshot& snapshot, std::span<const WeightedFeature> features,

@@ -13,6 +13,11 @@ namespace {
 constexpr float kMaxCount = 1e9f;
 constexpr size_t kTextRowsPerTask = 32;
 
+template <typename T>
+std::span<const T> SpanOf(const google::protobuf::RepeatedField<T>& field) {
+  return {field.data(), static_cast<size_t>(field.size())};
+}
+
 absl::Status CheckShape(const v1::SparseRows& sparse) {
   const auto& starts = sparse.row_starts();
   const auto entries = static_cast<uint32_t>(sparse.feature_ids_size());
@@ -121,7 +126,7 @@ class RowParser::RowBuilder {
     if (!row.counts().empty() && row.counts_size() != row.tokens_size()) {
       return Invalid(row.counts_size(), " counts for ", row.tokens_size(), " tokens");
     }
-    RETURN_IF_ERROR(CheckCounts({row.counts().data(), static_cast<size_t>(row.counts_size())}));
+    RETURN_IF_ERROR(CheckCounts(SpanOf(row.counts())));
     for (int i = 0; i < row.tokens_size(); ++i) {
       const float count = row.counts().empty() ? 1 : row.counts(i);
       if (!AddToken(row.tokens(i), count)) RETURN_IF_ERROR(CheckName(row.tokens(i), "a token"));
@@ -132,12 +137,13 @@ class RowParser::RowBuilder {
   absl::Status ReadText(int index) {
     RETURN_IF_ERROR(CheckLimit(rows_.text().rows(index).size(), parser_.limits_.row_text_bytes,
                                "bytes of text in the row"));
+    size_t tokens = 0;
     for (absl::string_view rest = parser_.split_text_[index - parser_.first_]; !rest.empty();) {
       const size_t length = static_cast<unsigned char>(rest.front());
-      AddToken(rest.substr(1, length), 1);
+      if (++tokens <= parser_.limits_.row_entries) AddToken(rest.substr(1, length), 1);
       rest.remove_prefix(1 + length);
     }
-    return absl::OkStatus();
+    return CheckEntries(tokens);
   }
 
   // Returns whether the vocabulary has the token.
@@ -251,8 +257,34 @@ RowParser::RowParser(const v1::Rows& rows, size_t first, size_t last, const Toke
   });
 }
 
+// The fast path, for a batch of ids with nothing to refuse, sort or merge.
+bool RowParser::ResolveAtOnce(size_t num_features, ParsedRows& parsed) const {
+  if (!rows_.has_sparse() || first_ == last_ || !rows_.evidence().empty() ||
+      rows_.unlisted() == v1::UNLISTED_UNOBSERVED) {
+    return false;
+  }
+  const auto starts = SpanOf(rows_.sparse().row_starts()).subspan(first_, last_ - first_ + 1);
+  const auto ids = SpanOf(rows_.sparse().feature_ids());
+  const auto counts = SpanOf(rows_.sparse().counts());
+  const auto own = [&](auto all) {
+    return all.empty() ? all : all.subspan(starts.front(), starts.back() - starts.front());
+  };
+  const auto too_long = [&](uint32_t begin, uint32_t end) {
+    return end - begin > limits_.row_entries;
+  };
+  if (std::ranges::adjacent_find(starts, too_long) != starts.end() ||
+      std::ranges::any_of(own(ids), [&](FeatureId id) { return id >= num_features; }) ||
+      !CheckCounts(own(counts)).ok() || !parsed.batch.AddIfOrdered(starts, ids, counts)) {
+    return false;
+  }
+  parsed.origins.resize(last_ - first_);
+  for (size_t i = 0; i < parsed.origins.size(); ++i) parsed.origins[i].index = first_ + i;
+  return true;
+}
+
 ParsedRows RowParser::Resolve(const Vocabulary& features, const Vocabulary& causes) const {
   ParsedRows parsed;
+  if (ResolveAtOnce(features.size(), parsed)) return parsed;
   parsed.origins.reserve(last_ - first_);
   RowBuilder builder(*this, features, causes, parsed);
   for (auto index = static_cast<uint32_t>(first_); index < last_; ++index) {

@@ -54,6 +54,8 @@ class RowParser {
  private:
   class RowBuilder;
 
+  bool ResolveAtOnce(size_t num_features, ParsedRows& parsed) const;
+
   const v1::Rows& rows_;
   size_t first_;
   size_t last_;

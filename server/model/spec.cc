@@ -72,6 +72,19 @@ absl::Status CheckSpec(const v1::ModelSpec& spec) {
   return CheckSeeds(spec);
 }
 
+absl::Status CheckAllUsed(const v1::ModelSpec& spec) {
+  const v1::NoisyOrOptions& noisy_or = spec.noisy_or();
+  if ((noisy_or.has_learning_rate() || noisy_or.has_edge_preconditioner()) &&
+      noisy_or.update() != v1::NoisyOrOptions::UPDATE_GRADIENT) {
+    return Invalid("noisy_or.learning_rate and edge_preconditioner need noisy_or.update to be ",
+                   "gradient; the default update has no step size");
+  }
+  if (spec.has_graph() && spec.warm_up_rows() > 0) {
+    return Invalid("warm_up_rows and a graph are both given; a given graph needs no warm-up");
+  }
+  return absl::OkStatus();
+}
+
 absl::Status CheckSettings(const v1::Settings& settings) {
   const double half_life = settings.half_life_rows();
   if (half_life == 0 || (half_life >= 1 && std::isfinite(half_life))) return absl::OkStatus();

@@ -16,6 +16,8 @@ namespace beliefnet::server {
 
 // Checks all but the family's options and the names of nodes.
 absl::Status CheckSpec(const v1::ModelSpec& spec);
+// Refuses options that would have no effect. A stored spec is not held to this.
+absl::Status CheckAllUsed(const v1::ModelSpec& spec);
 absl::Status CheckSettings(const v1::Settings& settings);
 
 // A copy in which specs that mean the same are equal: the family is set and seeds are sorted. It

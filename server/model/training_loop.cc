@@ -1,22 +1,16 @@
 #include "server/model/training_loop.h"
 
-#include <xxhash.h>
-
 #include <algorithm>
 #include <bit>
 #include <cmath>
 #include <utility>
 
+#include "core/base/checksum.h"
 #include "core/base/random.h"
 #include "core/base/status_macros.h"
 #include "server/model/errors.h"
 
 namespace beliefnet::server {
-namespace {
-
-uint64_t Checksum(std::string_view bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
-
-}  // namespace
 
 absl::StatusOr<Pace> Pace::From(const v1::Schedule& schedule, const v1::Settings& settings) {
   Pace pace{.step_rows = settings.step_rows()};
@@ -167,6 +161,9 @@ absl::Status TrainingLoop::Edit(const Family& family, std::span<const FeatureId>
 
 void TrainingLoop::CopyTo(v1::Model& model) const {
   model.set_edge_count(learner_->num_edges());
+  if (const std::optional<double> dispersion = learner_->dispersion()) {
+    model.mutable_spec()->mutable_sbn()->set_dispersion(*dispersion);
+  }
   model.set_pending_rows(pending_rows());
   model.set_updates(updates_);
   model.set_discarded_updates(discarded_updates_);

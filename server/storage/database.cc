@@ -6,8 +6,8 @@
 #include <system_error>
 
 #include "absl/strings/str_cat.h"
+#include "core/base/checksum.h"
 #include "core/base/status_macros.h"
-#include "server/storage/checksum.h"
 #include "server/storage/model_file.h"
 
 namespace beliefnet::server {

@@ -2,7 +2,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/base/byte_codec.h"
-#include "server/storage/checksum.h"
+#include "core/base/checksum.h"
 
 namespace beliefnet::server {
 namespace {

@@ -5,10 +5,10 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "core/base/checksum.h"
 #include "server/hosting/command.h"
 #include "server/model/evaluation.h"
 #include "server/model/queries.h"
-#include "server/storage/checksum.h"
 #include "tests/fuzz/mutate.h"
 
 namespace beliefnet::server {

@@ -74,17 +74,11 @@ void Explain(const Graph& graph, const Problem& problem, const Solution& solutio
       }
     }
   }
-  SortByWeight(posterior.unexplained);
+  KeepHeaviest(posterior.unexplained);
   for (auto& [cause, features] : explained) {
-    SortByWeight(features);
+    KeepHeaviest(features);
     posterior.explanations.push_back({cause, std::move(features)});
   }
-}
-
-void SortByWeight(std::vector<WeightedFeature>& features) {
-  std::ranges::sort(features, {}, [](const WeightedFeature& entry) {
-    return std::pair(-entry.weight, entry.feature);
-  });
 }
 
 }  // namespace beliefnet::noisy_or

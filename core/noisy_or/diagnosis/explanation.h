@@ -18,9 +18,6 @@ void ApproximateFirings(const Problem& problem, Solution& solution);
 void Explain(const Graph& graph, const Problem& problem, const Solution& solution,
              Posterior& posterior);
 
-// Largest first, and by id among equals.
-void SortByWeight(std::vector<WeightedFeature>& features);
-
 }  // namespace beliefnet::noisy_or
 
 #endif  // BELIEFNET_CORE_NOISY_OR_DIAGNOSIS_EXPLANATION_H_

@@ -88,7 +88,7 @@ std::vector<WeightedFeature> Predictor::Predict(const Row& row, const Problem& p
     std::ranges::pop_heap(best, likelier);
     best.pop_back();
   }
-  SortByWeight(best);
+  KeepHeaviest(best);
   return best;
 }
 
@@ -128,8 +128,10 @@ absl::StatusOr<double> Predictor::ScoreTokens(const MeanFieldResult& q, const Ro
       rate += std::max(on, kLeastProbability) * Rate(parent.weight);
     }
     if (rate == 0) {
-      return NodeError("the held-out tokens are impossible", graph_.Id(node),
-                       "has a leak of 0 and nothing turns it on");
+      const NodeId id = graph_.Id(node);
+      return NodeError("the held-out tokens are impossible: " + Mention(id) +
+                           " has a leak of 0 and nothing turns it on",
+                       {id});
     }
     score += held_out.counts[i] * std::log(rate / std::max(rate, total_rate));
   }

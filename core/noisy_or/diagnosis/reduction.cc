@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/strings/str_cat.h"
 #include "core/base/status_macros.h"
 #include "core/data/node_error.h"
 
@@ -143,7 +144,8 @@ class Reducer {
   }
 
   absl::Status Impossible(uint32_t node, const char* why) const {
-    return NodeError("the evidence is impossible", graph_.Id(node), why);
+    const NodeId id = graph_.Id(node);
+    return NodeError(absl::StrCat("the evidence is impossible: ", Mention(id), " ", why), {id});
   }
 
   const Graph& graph_;

@@ -9,7 +9,8 @@
 
 namespace beliefnet::noisy_or {
 
-// Structure learning gives no node more parents than this, which bounds time and memory.
+// Growth gives no node more parents than this, and births no more than twice as many, which bounds
+// time and memory.
 inline constexpr size_t kMaxLearnedParents = 32;
 
 // Adds an edge whose parent is on in the part `frequency` of rows, and takes what the edge now

@@ -1,9 +1,11 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cmath>
 #include <vector>
 
+#include "core/base/random.h"
 #include "core/data/coherence.h"
 #include "core/data/feature_counts.h"
 #include "core/data/held_out_split.h"
@@ -42,6 +44,38 @@ TEST(RowBatchTest, PutsARowInCanonicalForm) {
   EXPECT_EQ(loaded[1].Fingerprint(), batch[1].Fingerprint());
   ByteReader too_few_causes(out.bytes());
   EXPECT_TRUE(FailsWith(RowBatch::Load(too_few_causes, 9, 1), absl::StatusCode::kDataLoss, "row"));
+}
+
+TEST(RowBatchTest, AddsManyRowsAtOnceExactlyWhenNoneNeedsMending) {
+  int added = 0;
+  for (uint64_t seed = 0; seed < 500; ++seed) {
+    Random random(seed);
+    std::vector<uint32_t> starts = {0};
+    Ids ids;
+    Counts counts;
+    RowBatch expected = Batch({{9}});
+    bool ordered = true;
+    for (int row = 0; row < 5; ++row) {
+      const size_t size = random.Below(3);
+      for (size_t i = 0; i < size; ++i) {
+        ids.push_back(2 * i + random.Below(4));
+        counts.push_back(random.Below(20));
+      }
+      starts.push_back(ids.size());
+      if (row == 0) continue;  // The run need not begin at the first entry.
+      expected.Add({std::span(ids).last(size), std::span(counts).last(size)});
+      ordered &= std::ranges::equal(expected[row].features, std::span(ids).last(size));
+    }
+    RowBatch batch = Batch({{9}});
+    ASSERT_EQ(batch.AddIfOrdered(std::span(starts).subspan(1), ids, counts), ordered) << seed;
+    ASSERT_EQ(batch.size(), ordered ? 5 : 1);
+    for (size_t row = 0; row < batch.size(); ++row) {
+      EXPECT_EQ(batch[row].Fingerprint(), expected[row].Fingerprint()) << seed;
+    }
+    added += ordered;
+  }
+  EXPECT_GT(added, 100);
+  EXPECT_LT(added, 450);
 }
 
 TEST(FrequencyBaselineTest, IsADistributionAndMarginalisesUnobservedFeatures) {

@@ -195,6 +195,21 @@ TEST(Ascent, MoreRoundsNeverLowerTheBound) {
   }
 }
 
+TEST(Ascent, RowsInferredTogetherGetTheirOwnAnswers) {
+  const Network network = SmallHierarchy(3);
+  const MeanField mean_field(Graph::FromNetwork(network).value());
+  const RowBatch rows = reference::DrawRows(network, 40, 1);
+  const std::vector<MeanFieldResult> together = mean_field.InferAll(rows);
+  const std::vector<double> bounds = mean_field.Bounds(rows);
+  for (size_t row = 0; row < rows.size(); ++row) {
+    const MeanFieldResult alone = mean_field.Infer(rows[row]);
+    EXPECT_EQ(together[row].causes, alone.causes);
+    EXPECT_EQ(together[row].probabilities, alone.probabilities);
+    EXPECT_EQ(together[row].elbo, alone.elbo);
+    EXPECT_GE(bounds[row], alone.elbo);
+  }
+}
+
 TEST(Ascent, BoundsTheLikelihoodUnderEvidenceOfEveryKind) {
   double gap = 0;
   constexpr int kCases = 300;

@@ -100,7 +100,9 @@ TEST_P(PolyaGammaTest, TheOnlineFormWithAStepOfOneIsTheBatchForm) {
     plan.blend = 1;
     online.Take(plan, sums, /*last=*/true, {}, parameters);
   }
-  EXPECT_NEAR(Objective({ToNetwork(parameters), likelihood_, kDispersion}),
+  Network network_after = NodesOf(parameters);
+  network_after.edges = EdgesOf(parameters);
+  EXPECT_NEAR(Objective({network_after, likelihood_, kDispersion}),
               Objective(OracleOf(*batch, likelihood_)), 1e-4);
 }
 

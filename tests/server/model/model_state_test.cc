@@ -21,12 +21,15 @@ TEST(CreateTest, ABadSpecIsRefusedByName) {
       {"features { max_row_share: nan }", "max_row_share"},
       {"features { names: 'goal' } seed_topics { name: 's' tokens: 'goals' }",
        "did you mean \"goal\""},
+      {"noisy_or { learning_rate: 0.1 }", "no step size"},
+      {"warm_up_rows: 9 graph { edges { parent: 'a' child: 'x' } }", "needs no warm-up"},
+      {"graph { nodes { name: 'x' value: -1 } }", R"(the leak of "x" is -1)"},
       {"graph {}", "no observed node"},
       {"graph { edges { parent: 'a' child: 'b' } edges { parent: 'b' child: 'c' }"
        "        edges { parent: 'c' child: 'a' } edges { parent: 'c' child: 'x' } }",
        R"(cycle: "a" -> "b" -> "c" -> "a")"},
       {"graph { edges { parent: 'a' child: 'a' } }", R"(cycle: "a" -> "a")"},
-      {"graph { edges { parent: 'a' child: 'x' value: 1.5 } }", R"("a" -> "x" has the value 1.5)"},
+      {"graph { edges { parent: 'a' child: 'x' value: 1.5 } }", R"(from "a" to "x" is 1.5)"},
       {"sbn {} graph { edges { parent: 'a' child: 'x' value: inf } }", "not finite"},
       {"graph { edges { parent: 'a' child: 'x' } edges { parent: 'a' child: 'x' } }", "twice"},
       {"graph { nodes { name: 'fever' } edges { parent: 'flu' child: 'fevre' } }",
@@ -52,6 +55,32 @@ TEST(CreateTest, NodesMayListOnlyTheCauses) {
   ASSERT_EQ(graph.nodes_size(), 2);
   EXPECT_EQ(graph.nodes(0).name(), "fever");
   EXPECT_DOUBLE_EQ(graph.nodes(1).value(), 0.25);
+}
+
+TEST(CreateTest, StructureLearningSparesTheCausesThatAGraphNames) {
+  ASSERT_OK_AND_ASSIGN(const auto state, Create(R"pb(
+                         spec {
+                           noisy_or { learn_structure: true }
+                           features { names: [ "xaa", "xab", "xba", "xbb", "xbc" ] }
+                           graph {
+                             edges { parent: "named" child: "xaa" value: 0.9 }
+                             edges { parent: "cause_7" child: "xab" value: 0.9 }
+                           }
+                         })pb"));
+  // Each has one child, for which the first review would retire it and reuse its id.
+  ASSERT_OK(state->Train(TopicRows(0, 5000)));
+  const v1::Graph graph = ExportedGraph(*state);
+  EXPECT_TRUE(std::ranges::any_of(graph.edges(), [](const v1::Edge& edge) {
+    return edge.parent() == "named" && edge.child() == "xaa";
+  }));
+}
+
+TEST(TrainTest, TextIsHeldToTheLimitOnEntries) {
+  ASSERT_OK_AND_ASSIGN(const auto state, Create(kClinic, {.row_entries = 2}));
+  ASSERT_OK_AND_ASSIGN(const auto response,
+                       Train(*state, "rows { text { rows: ['fever cough', 'rash odd fever'] } }"));
+  ASSERT_EQ(response.rejected_rows_size(), 1);
+  EXPECT_THAT(response.rejected_rows(0).status().message(), HasSubstr("entries in the row"));
 }
 
 class EachFamily : public testing::TestWithParam<const char*> {

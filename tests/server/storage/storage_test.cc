@@ -5,8 +5,8 @@
 #include <thread>
 #include <vector>
 
+#include "core/base/checksum.h"
 #include "core/base/random.h"
-#include "server/storage/checksum.h"
 #include "server/storage/data_directory.h"
 #include "server/storage/files.h"
 #include "server/storage/model_file.h"

@@ -116,8 +116,8 @@ TEST(Diagnosis, ImpossibleEvidenceIsANamedErrorOfItsRowAlone) {
     EXPECT_TRUE(FailsWith(posteriors[0].status, absl::StatusCode::kInvalidArgument,
                           "impossible: feature 1 is present"));
     const auto name_of = [](NodeId node) { return node == NodeId::Feature(1) ? "cough" : "?"; };
-    EXPECT_TRUE(FailsWith(WithNodeName(posteriors[0].status, name_of),
-                          absl::StatusCode::kInvalidArgument, "impossible: \"cough\" is present"));
+    EXPECT_TRUE(FailsWith(WithNodeNames(posteriors[0].status, name_of),
+                          absl::StatusCode::kInvalidArgument, "impossible: cough is present"));
     EXPECT_TRUE(posteriors[0].causes.empty());
     EXPECT_NEAR(posteriors[1].probabilities.at(0), 1, 1e-3);
     EXPECT_TRUE(FailsWith(posteriors[2].status, absl::StatusCode::kInvalidArgument,
