@@ -1,8 +1,8 @@
 #include "client/cli/feature_map.h"
 
 #include <algorithm>
-#include <unordered_set>
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "client/cli/output.h"
@@ -20,21 +20,6 @@ bool IsNumber(const std::string& name) {
 
 bool AreNumbers(const Names& names) { return std::all_of(names.begin(), names.end(), IsNumber); }
 
-// The observed nodes of a graph as a user gives it, those that it lists first.
-Names ObservedNodes(const v1::Graph& graph) {
-  std::unordered_set<std::string> taken;
-  for (const v1::Edge& edge : graph.edges()) taken.insert(edge.parent());
-  Names names;
-  for (const v1::Node& node : graph.nodes()) {
-    const bool is_new = taken.insert(node.name()).second;
-    if (is_new && node.role() != v1::ROLE_HIDDEN) names.push_back(node.name());
-  }
-  for (const v1::Edge& edge : graph.edges()) {
-    if (taken.insert(edge.child()).second) names.push_back(edge.child());
-  }
-  return names;
-}
-
 bool ListsObservedNodes(const v1::Graph& graph, const Names& observed) {
   return !observed.empty() &&
          std::any_of(graph.nodes().begin(), graph.nodes().end(),
@@ -43,7 +28,8 @@ bool ListsObservedNodes(const v1::Graph& graph, const Names& observed) {
 
 // The names of `wanted` that `names` lacks.
 Names Missing(const Names& wanted, const Names& names) {
-  const std::unordered_set<std::string> known(names.begin(), names.end());
+  if (wanted.empty()) return {};
+  const absl::flat_hash_set<absl::string_view> known(names.begin(), names.end());
   Names missing;
   std::copy_if(wanted.begin(), wanted.end(), std::back_inserter(missing),
                [&](const std::string& name) { return !known.contains(name); });
@@ -98,8 +84,46 @@ absl::Status NeedsVocabulary(const Names& names) {
 
 }  // namespace
 
+Names ObservedNodes(const v1::Graph& graph) {
+  absl::flat_hash_set<absl::string_view> taken;
+  for (const v1::Edge& edge : graph.edges()) taken.insert(edge.parent());
+  Names names;
+  for (const v1::Node& node : graph.nodes()) {
+    const bool is_new = taken.insert(node.name()).second;
+    if (is_new && node.role() != v1::ROLE_HIDDEN) names.push_back(node.name());
+  }
+  for (const v1::Edge& edge : graph.edges()) {
+    if (taken.insert(edge.child()).second) names.push_back(edge.child());
+  }
+  return names;
+}
+
+absl::StatusOr<Names> FeatureNames(const Session& session) {
+  if (session.id().empty()) return Names();
+  const absl::StatusOr<v1::Graph> graph =
+      session.client().ExportGraph(session.id(), 0, /*nodes_only=*/true);
+  // An open vocabulary has no names until the model is built.
+  if (absl::IsNotFound(graph.status()) || absl::IsFailedPrecondition(graph.status()))
+    return Names();
+  RETURN_IF_ERROR(graph.status());
+  Names names;
+  for (const v1::Node& node : graph->nodes()) {
+    if (node.role() == v1::ROLE_OBSERVED) names.push_back(node.name());
+  }
+  return names;
+}
+
+void RespellSeeds(const formats::Spellings& spellings, v1::ModelSpec& spec) {
+  for (v1::SeedTopic& topic : *spec.mutable_seed_topics()) {
+    for (std::string& token : *topic.mutable_tokens()) {
+      if (const std::string* const spelling = spellings.FindInAnyCase(token)) token = *spelling;
+    }
+  }
+}
+
 absl::Status AdoptFeatures(const formats::FeatureInfo& input, bool numbered, bool whole,
                            v1::ModelSpec& spec) {
+  RespellSeeds(input.spellings, spec);
   if (spec.features().count() > 0 || !spec.features().names().empty()) return absl::OkStatus();
   const Names observed = ObservedNodes(spec.graph());
   if (!input.names.empty()) return AdoptNames(input.names, observed, spec);
@@ -117,23 +141,11 @@ absl::Status AdoptFeatures(const formats::FeatureInfo& input, bool numbered, boo
 FeatureMap::FeatureMap(const Session& session, const formats::FeatureInfo& input)
     : session_(session), input_(input) {}
 
-std::string FeatureMap::NameOf(uint32_t id) const {
-  return id < input_.names.size() ? input_.names[id]
-                                  : std::to_string(uint64_t{id} + input_.first_number);
-}
-
 absl::StatusOr<bool> FeatureMap::IdsAreTheModels() const {
   ASSIGN_OR_RETURN(const v1::Model model, session_.GetModel());
   const bool in_order = model.spec().features().count() > 0;
-  const absl::StatusOr<v1::Graph> graph =
-      session_.client().ExportGraph(session_.id(), 0, /*nodes_only=*/true);
-  // A model that is warming up cannot say its names yet.
-  if (absl::IsFailedPrecondition(graph.status())) return in_order;
-  RETURN_IF_ERROR(graph.status());
-  Names names;
-  for (const v1::Node& node : graph->nodes()) {
-    if (node.role() == v1::ROLE_OBSERVED) names.push_back(node.name());
-  }
+  ASSIGN_OR_RETURN(const Names names, FeatureNames(session_));
+  if (names.empty()) return false;
   if (!input_.names.empty()) {
     if (input_.names.size() <= names.size() &&
         std::equal(input_.names.begin(), input_.names.end(), names.begin())) {
@@ -162,7 +174,7 @@ absl::Status FeatureMap::Apply(v1::Rows& rows) {
   for (int row = 1; row < sparse.row_starts_size(); ++row) {
     v1::TokenRow& named = *tokens.add_rows();
     for (uint32_t i = sparse.row_starts(row - 1); i < sparse.row_starts(row); ++i) {
-      named.add_tokens(NameOf(sparse.feature_ids(i)));
+      named.add_tokens(input_.NameOf(sparse.feature_ids(i)));
       if (!sparse.counts().empty()) named.add_counts(sparse.counts(i));
     }
   }

@@ -13,6 +13,15 @@
 
 namespace beliefnet::cli {
 
+// The observed nodes of a graph as a user gives it, those that it lists first.
+std::vector<std::string> ObservedNodes(const v1::Graph& graph);
+
+// The names of the features of the session's model: none if there is no model, or it has none yet.
+absl::StatusOr<std::vector<std::string>> FeatureNames(const Session& session);
+
+// Gives the seed tokens of `spec` the spellings that they have in `spellings`.
+void RespellSeeds(const formats::Spellings& spellings, v1::ModelSpec& spec);
+
 // Sets the features of a new model, whose spec may have a graph, to those of its input, so that the
 // input's ids are the model's. `whole` says that `input` has seen every row. If the features cannot
 // be known yet, the vocabulary stays open and numbers join it as any tokens do.
@@ -34,7 +43,6 @@ class FeatureMap {
 
  private:
   absl::StatusOr<bool> IdsAreTheModels() const;
-  std::string NameOf(uint32_t id) const;
 
   const Session& session_;
   const formats::FeatureInfo& input_;

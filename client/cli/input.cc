@@ -1,16 +1,27 @@
 #include "client/cli/input.h"
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "client/cli/output.h"
 #include "client/cli/proto_fields.h"
+#include "client/formats/format.h"
 #include "core/base/status_macros.h"
 
 namespace beliefnet::cli {
+namespace {
+
+absl::Status ParseCase(const std::string& text, formats::LetterCase& letter_case) {
+  const bool keep = absl::EqualsIgnoreCase(text, "keep");
+  letter_case = keep ? formats::LetterCase::kKeep : formats::LetterCase::kIgnore;
+  if (keep || absl::EqualsIgnoreCase(text, "ignore")) return absl::OkStatus();
+  return absl::InvalidArgumentError(absl::StrCat("give keep or ignore, not ", text));
+}
+
+}  // namespace
 
 InputFlags::InputFlags(CommandLine& line) {
   line.Heading("Input");
-  line.Option("--format NAME", options.format,
-              "svmlight, uci, mm, ldac, vw, mallet, csv, tsv, matrix, baskets, jsonl or text");
+  line.Option("--format NAME", options.format, "One of " + formats::FormatNames());
   line.Option("--vocab FILE", options.vocab, "Line n names the nth feature");
   line.Option("--features N", options.features, "The number of features");
   line.OptionHandler(
@@ -20,6 +31,16 @@ InputFlags::InputFlags(CommandLine& line) {
       },
       "A column or JSON field of text; may be repeated");
   line.Option("--id-column NAME|NUMBER", options.id_column, "The column or field of row ids");
+  line.OptionHandler(
+      "--label-column NAME|NUMBER|none",
+      [this](const std::string& text) {
+        return ParseValue(text, options.label_columns.emplace_back());
+      },
+      "A column of a matrix that is not a feature; may be repeated");
+  line.OptionHandler(
+      "--item-case keep|ignore",
+      [this](const std::string& text) { return ParseCase(text, options.item_case.emplace()); },
+      "Whether Milk and milk are two items or one");
   line.Option("--index-base 0|1", options.index_base, "The number of the first feature");
   line.Action(
       "--header", [this] { options.header = true; }, "A table starts with column names");
@@ -27,7 +48,7 @@ InputFlags::InputFlags(CommandLine& line) {
       "--no-header", [this] { options.header = false; }, "It does not");
   line.Option("--separator CHARACTER", options.separator, "Of a table's cells; or tab, or space");
   line.Option("--skip-lines N", options.skip_lines, "Ignore the first lines of each file");
-  line.Flag("--transpose", options.transpose, "Read the columns of a Matrix Market file as rows");
+  line.Flag("--transpose", options.transpose, "Read the columns of an mm or uci file as rows");
   line.Flag("--skip-bad-rows", options.skip_bad_rows, "Count bad rows and go on");
   line.OptionHandler(
       "--unlisted absent|unobserved",
@@ -46,8 +67,13 @@ Input::Input(const Session& session, std::unique_ptr<formats::RowReader> reader,
     : reader_(std::move(reader)), map_(session, reader_->features()), unlisted_(unlisted) {}
 
 absl::StatusOr<Input> Input::Open(const Session& session, const std::vector<std::string>& paths,
-                                  const InputFlags& flags) {
-  ASSIGN_OR_RETURN(auto reader, formats::RowReader::Open(paths, flags.options));
+                                  const InputFlags& flags,
+                                  std::vector<std::string> graph_features) {
+  formats::InputOptions options = flags.options;
+  options.known_names = [&session, names = std::move(graph_features)] {
+    return names.empty() ? FeatureNames(session) : names;
+  };
+  ASSIGN_OR_RETURN(auto reader, formats::RowReader::Open(paths, options));
   return Input(session, std::move(reader), flags.unlisted);
 }
 
@@ -89,9 +115,12 @@ std::optional<double> Input::done() const {
 void RejectedRows::Add(const std::string& id, const v1::RowStatus& status) {
   constexpr uint64_t kReported = 5;
   if (++count_ > kReported) return;
-  const std::string row = id.empty() ? "a row: " : "row " + id + ": ";
-  const bool names_itself = !id.empty() && status.message().starts_with("row ");
-  Say(absl::StrCat("Rejected ", names_itself ? "" : row, status.message()));
+  absl::string_view message = status.message();
+  const bool names_row = absl::StartsWith(message, "row ");
+  // The server knows a row without an id by its place in a shuffled batch, which tells nothing.
+  if (names_row && id.empty()) message.remove_prefix(message.find(' ', message.find(':')) + 1);
+  const std::string row = id.empty() ? "a row: " : names_row ? "" : "row " + id + ": ";
+  Say(absl::StrCat("Rejected ", row, message));
 }
 
 absl::Status RejectedRows::Verdict(const InputFlags& flags) const {

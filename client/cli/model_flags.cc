@@ -8,6 +8,8 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "client/cli/feature_map.h"
+#include "client/cli/output.h"
 #include "client/cli/proto_fields.h"
 #include "client/formats/word_lists.h"
 #include "core/base/status_macros.h"
@@ -30,15 +32,38 @@ absl::Status KeepingFamily(v1::ModelSpec& spec, const std::string& culprit, cons
       absl::StrCat(culprit, " is for a model of kind ", KindOf(spec), ", but this one is ", kind));
 }
 
-absl::Status SetKind(const std::string& kind, v1::ModelSpec& spec) {
+absl::StatusOr<formats::Family> ParseKind(const std::string& kind) {
   const std::string word = absl::StrReplaceAll(absl::AsciiStrToLower(kind), {{"_", "-"}});
-  if (word == "sbn") {
-    spec.mutable_sbn();
-  } else if (word == "noisy-or") {
-    spec.mutable_noisy_or();
-  } else {
-    return absl::InvalidArgumentError(absl::StrCat("--kind is noisy-or or sbn, not ", kind));
+  if (word == "sbn") return formats::Family::kSbn;
+  if (word == "noisy-or") return formats::Family::kNoisyOr;
+  return absl::InvalidArgumentError(absl::StrCat("--kind is noisy-or or sbn, not ", kind));
+}
+
+absl::Status SetFamily(formats::Family family, const std::string& culprit, v1::ModelSpec& spec) {
+  return KeepingFamily(spec, culprit, [&] {
+    if (family == formats::Family::kSbn) {
+      spec.mutable_sbn();
+    } else {
+      spec.mutable_noisy_or();
+    }
+    return absl::OkStatus();
+  });
+}
+
+// Replaces the seed topics. Tokens that `spec` has already keep their spelling.
+absl::Status ReadSeeds(const std::string& path, v1::ModelSpec& spec) {
+  ASSIGN_OR_RETURN(const auto topics, formats::ReadSeedTopics(path));
+  formats::Spellings stored;
+  for (const v1::SeedTopic& topic : spec.seed_topics()) {
+    for (const std::string& token : topic.tokens()) stored.Add(token);
   }
+  spec.clear_seed_topics();
+  for (const formats::SeedWords& topic : topics) {
+    v1::SeedTopic& seeded = *spec.add_seed_topics();
+    seeded.set_name(topic.name);
+    seeded.mutable_tokens()->Assign(topic.words.begin(), topic.words.end());
+  }
+  RespellSeeds(stored, spec);
   return absl::OkStatus();
 }
 
@@ -58,6 +83,7 @@ std::string FirstDifference(const v1::ModelSpec& stored, const v1::ModelSpec& as
   {
     google::protobuf::util::MessageDifferencer differencer;
     differencer.TreatAsSet(v1::ModelSpec::descriptor()->FindFieldByName("seed_topics"));
+    differencer.TreatAsSet(v1::SeedTopic::descriptor()->FindFieldByName("tokens"));
     differencer.ReportDifferencesToString(&report);
     if (differencer.Compare(Comparable(stored), Comparable(asked))) return "";
   }
@@ -83,16 +109,31 @@ void DeclareSettings(CommandLine& line, v1::Settings& settings) {
 }
 
 absl::StatusOr<v1::Graph> ReadGraph(const std::string& nodes_path, const std::string& edges_path,
-                                    v1::ModelSpec& spec) {
+                                    v1::ModelSpec& spec, formats::GraphUse use) {
   if (nodes_path.empty() && edges_path.empty()) return v1::Graph();
   ASSIGN_OR_RETURN(formats::GraphTables tables,
-                   formats::ReadGraphTables(nodes_path, edges_path, FamilyOf(spec)));
+                   formats::ReadGraphTables(nodes_path, edges_path, FamilyOf(spec), use));
   if (tables.family.has_value()) {
-    RETURN_IF_ERROR(KeepingFamily(spec, "the graph's column of values", [&] {
-      return SetKind(tables.family == formats::Family::kSbn ? "sbn" : "noisy-or", spec);
-    }));
+    RETURN_IF_ERROR(SetFamily(*tables.family, "the graph's column of values", spec));
   }
   return std::move(tables.graph);
+}
+
+void TokenizerFlags::Declare(CommandLine& line) {
+  line.Option("--stop-words FILE", stop_words_path_, "Words to drop, besides the English list");
+  FieldOption(line, "--keep-stop-words", given_, "keep_english_stop_words",
+              "Do not drop the English list");
+  FieldOption(line, "--keep-case", given_, "keep_case", "Do not fold the letter case of text");
+  FieldOption(line, "--keep-numbers", given_, "keep_numbers", "Keep tokens with no letter");
+  FieldOption(line, "--min-length N", given_, "min_length", "The fewest characters in a token");
+}
+
+absl::Status TokenizerFlags::Apply(v1::Tokenizer& tokenizer) const {
+  tokenizer.MergeFrom(given_);
+  if (stop_words_path_.empty()) return absl::OkStatus();
+  ASSIGN_OR_RETURN(const auto words, formats::ReadStopWords(stop_words_path_));
+  tokenizer.mutable_stop_words()->Assign(words.begin(), words.end());
+  return absl::OkStatus();
 }
 
 ModelFlags::ModelFlags(CommandLine& line) {
@@ -105,11 +146,7 @@ ModelFlags::ModelFlags(CommandLine& line) {
   line.Option("--nodes FILE", nodes_path_, "Its nodes: name[,role][,leak|bias]");
   line.Option("--seed N", seed, "Seeds the model and the order of rows");
   line.Option("--seed-words FILE", seed_words_path_, "Named topics, a line each: name: word word");
-  line.Option("--stop-words FILE", stop_words_path_, "Words to drop, besides the English list");
-  line.Action(
-      "--keep-stop-words",
-      [this] { fields_.emplace_back("tokenizer.keep_english_stop_words", "true"); },
-      "Do not drop the English list");
+  tokenizer_.Declare(line);
   SpecOption(line, "--min-rows N", "features.min_rows", "Leave out tokens in fewer rows");
   SpecOption(line, "--max-row-share SHARE", "features.max_row_share",
              "Leave out tokens in a larger share of the rows");
@@ -144,27 +181,18 @@ absl::Status ModelFlags::AddAssignment(const std::string& text) {
 
 absl::Status ModelFlags::Apply(v1::ModelSpec& spec) const {
   if (!kind_.empty()) {
-    RETURN_IF_ERROR(KeepingFamily(spec, "--kind " + kind_, [&] { return SetKind(kind_, spec); }));
+    ASSIGN_OR_RETURN(const formats::Family family, ParseKind(kind_));
+    RETURN_IF_ERROR(SetFamily(family, "--kind " + kind_, spec));
   }
   for (const auto& field : fields_) {
     RETURN_IF_ERROR(KeepingFamily(spec, field.first,
                                   [&] { return SetField(spec, field.first, field.second); }));
   }
-  if (!stop_words_path_.empty()) {
-    ASSIGN_OR_RETURN(const auto words, formats::ReadStopWords(stop_words_path_));
-    spec.mutable_tokenizer()->mutable_stop_words()->Assign(words.begin(), words.end());
-  }
-  if (!seed_words_path_.empty()) {
-    ASSIGN_OR_RETURN(const auto topics, formats::ReadSeedTopics(seed_words_path_));
-    spec.clear_seed_topics();
-    for (const formats::SeedWords& topic : topics) {
-      v1::SeedTopic& seeded = *spec.add_seed_topics();
-      seeded.set_name(topic.name);
-      seeded.mutable_tokens()->Assign(topic.words.begin(), topic.words.end());
-    }
-  }
+  if (tokenizer_.any()) RETURN_IF_ERROR(tokenizer_.Apply(*spec.mutable_tokenizer()));
+  if (!seed_words_path_.empty()) RETURN_IF_ERROR(ReadSeeds(seed_words_path_, spec));
   if (!edges_path_.empty() || !nodes_path_.empty()) {
-    ASSIGN_OR_RETURN(*spec.mutable_graph(), ReadGraph(nodes_path_, edges_path_, spec));
+    ASSIGN_OR_RETURN(*spec.mutable_graph(),
+                     ReadGraph(nodes_path_, edges_path_, spec, formats::GraphUse::kCreate));
   }
   return absl::OkStatus();
 }
@@ -187,7 +215,12 @@ absl::Status ModelFlags::CheckAgainst(const Session& session, const v1::Model& m
     ASSIGN_OR_RETURN(const v1::Graph stored, session.client().ExportGraph(session.id()));
     if (EdgeSet(stored) != EdgeSet(graph)) difference = "other edges; see \"beliefnet edit\"";
   }
-  if (difference.empty()) return absl::OkStatus();
+  if (difference.empty()) {
+    if (graph.nodes().empty() && graph.edges().empty()) return absl::OkStatus();
+    Say(absl::StrCat(session.name(), " exists, and keeps its values rather than those of --nodes ",
+                     "or --edges; \"beliefnet edit\" changes them."));
+    return absl::OkStatus();
+  }
   return absl::InvalidArgumentError(
       absl::StrCat("the options contradict the existing model ", session.name(), " (", difference,
                    "): leave them out to continue it, or name a new model"));

@@ -21,7 +21,21 @@ void DeclareSettings(CommandLine& line, v1::Settings& settings);
 // Reads nodes.csv and edges.csv, either of which may be unnamed, for a model of `spec`'s family.
 // If it has none yet, it takes that of the tables' value columns.
 absl::StatusOr<v1::Graph> ReadGraph(const std::string& nodes_path, const std::string& edges_path,
-                                    v1::ModelSpec& spec);
+                                    v1::ModelSpec& spec,
+                                    formats::GraphUse use = formats::GraphUse::kEdit);
+
+// The options that say how text is split.
+class TokenizerFlags {
+ public:
+  void Declare(CommandLine& line);
+  bool any() const { return given_.ByteSizeLong() > 0 || !stop_words_path_.empty(); }
+  // Changes what the options name, and leaves the rest.
+  absl::Status Apply(v1::Tokenizer& tokenizer) const;
+
+ private:
+  v1::Tokenizer given_;
+  std::string stop_words_path_;
+};
 
 // The options that say what a model is.
 class ModelFlags {
@@ -48,7 +62,7 @@ class ModelFlags {
   std::vector<std::pair<std::string, std::string>> fields_;
   std::string edges_path_;
   std::string nodes_path_;
-  std::string stop_words_path_;
+  TokenizerFlags tokenizer_;
   std::string seed_words_path_;
 };
 

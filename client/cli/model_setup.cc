@@ -4,19 +4,14 @@
 
 #include "absl/strings/str_cat.h"
 #include "client/cli/feature_map.h"
-#include "client/formats/word_lists.h"
 #include "core/base/status_macros.h"
 
 namespace beliefnet::cli {
 
 absl::StatusOr<InputFeatures> DeclaredFeatures(const formats::InputOptions& options) {
   InputFeatures input;
-  if (!options.vocab.empty()) {
-    ASSIGN_OR_RETURN(input.info.names, formats::ReadVocabulary(options.vocab));
-  }
-  input.info.count = input.info.names.empty() ? options.features : input.info.names.size();
-  input.info.first_number = options.index_base.value_or(options.format == "ldac" ? 0 : 1);
-  input.numbered = input.info.declared = input.info.count > 0;
+  ASSIGN_OR_RETURN(input.info, formats::FeaturesOfOptions(options));
+  input.numbered = input.info.declared;
   return input;
 }
 
@@ -25,6 +20,7 @@ absl::StatusOr<ModelSetup> ModelSetup::Start(const Session& session, const Model
   absl::StatusOr<v1::Model> model = session.GetModel();
   if (absl::IsNotFound(model.status())) {
     ASSIGN_OR_RETURN(const v1::ModelSpec spec, flags.NewSpec());
+    setup.graph_features_ = ObservedNodes(spec.graph());
     setup.spec_ = spec.SerializeAsString();
   } else {
     ASSIGN_OR_RETURN(setup.existing_, std::move(model));

@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "beliefnet/v1/model.pb.h"
@@ -34,6 +35,9 @@ class ModelSetup {
 
   bool exists() const { return existing_.has_value(); }
 
+  // The observed nodes of the graph that a new model is given.
+  const std::vector<std::string>& graph_features() const { return graph_features_; }
+
   // Creates the model, or gives the existing one the settings that the options name.
   absl::StatusOr<v1::Model> Finish(const InputFeatures& input);
 
@@ -45,6 +49,7 @@ class ModelSetup {
   std::optional<v1::Model> existing_;
   // A new model's spec, serialised: as a message a large graph takes eight times the memory.
   std::string spec_;
+  std::vector<std::string> graph_features_;
 };
 
 }  // namespace beliefnet::cli

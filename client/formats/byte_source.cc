@@ -42,6 +42,10 @@ class Gzip final : public Decompressor {
   ~Gzip() override { inflateEnd(&stream_); }
 
   absl::StatusOr<size_t> Run(absl::string_view& in, absl::Span<char> out) override {
+    if (!inside_archive_) {  // Like gzip itself, this passes over the zeros that pad a last block.
+      in.remove_prefix(std::min(in.find_first_not_of('\0'), in.size()));
+      if (in.empty()) return 0;
+    }
     stream_.next_in = reinterpret_cast<const Bytef*>(in.data());
     stream_.avail_in = in.size();
     stream_.next_out = reinterpret_cast<Bytef*>(out.data());

@@ -4,7 +4,7 @@
 
 #include <charconv>
 
-#include "client/formats/fields.h"
+#include "client/formats/spellings.h"
 
 namespace beliefnet::formats {
 namespace {
@@ -20,9 +20,11 @@ bool NeedsGuard(std::string_view text) {
 std::string CsvTextCell(std::string_view text) {
   std::string content = NeedsGuard(text) ? "'" : "";
   content += text;
-  // Spreadsheets of other countries split at the other separators.
-  if (content.find_first_of("\",;|\t\r\n") == content.npos &&
-      Trimmed(content).size() == content.size()) {
+  // Spreadsheets of other countries split at the other separators. A name is read back exactly, not
+  // tidied, only if it is quoted.
+  constexpr std::string_view kNeedQuotes("\",;|\0", 5);
+  if (content.find_first_of(kNeedQuotes) == content.npos &&
+      Tidied({text.data(), text.size()}) == text) {
     return content;
   }
   std::string cell(2 * content.size() + 2, '\0');

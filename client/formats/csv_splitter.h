@@ -41,6 +41,8 @@ class CsvSplitter {
   size_t extent() const;
   // The record has only empty cells. A lone "" is not blank: it is how an empty row is written.
   bool blank() const { return extent() == 0 && !(quoted_ && cells_.size() == 1); }
+  // Whether the record has a quote.
+  bool quoted() const { return quoted_; }
   uint64_t first_line() const { return first_line_; }
   bool saw_stray_quote() const { return saw_stray_quote_; }
 

@@ -2,6 +2,7 @@
 
 #include <fast_float/fast_float.h>
 
+#include <algorithm>
 #include <charconv>
 #include <cmath>
 #include <limits>
@@ -15,11 +16,16 @@
 namespace beliefnet::formats {
 
 absl::string_view TrimmedSlowly(absl::string_view text) {
-  constexpr absl::string_view kNoBreakSpace = "\xC2\xA0";
   do {
     text = absl::StripAsciiWhitespace(text);
   } while (absl::ConsumePrefix(&text, kNoBreakSpace) || absl::ConsumeSuffix(&text, kNoBreakSpace));
   return text;
+}
+
+bool IsOneOf(absl::string_view text, std::initializer_list<absl::string_view> words) {
+  return std::any_of(words.begin(), words.end(), [=](absl::string_view word) {
+    return word.size() == text.size() && absl::EqualsIgnoreCase(text, word);
+  });
 }
 
 absl::string_view TakeWord(absl::string_view& rest) {
@@ -63,8 +69,8 @@ std::optional<double> ParseNumberWithDecimalComma(absl::string_view text) {
 }
 
 std::optional<bool> ParseTruth(absl::string_view text) {
-  if (absl::EqualsIgnoreCase(text, "true") || absl::EqualsIgnoreCase(text, "yes")) return true;
-  if (absl::EqualsIgnoreCase(text, "false") || absl::EqualsIgnoreCase(text, "no")) return false;
+  if (IsOneOf(text, {"true", "yes"})) return true;
+  if (IsOneOf(text, {"false", "no"})) return false;
   return std::nullopt;
 }
 

@@ -2,6 +2,7 @@
 #define BELIEFNET_CLIENT_FORMATS_FIELDS_H_
 
 #include <cstdint>
+#include <initializer_list>
 #include <optional>
 
 #include "absl/status/statusor.h"
@@ -9,16 +10,21 @@
 
 namespace beliefnet::formats {
 
+inline constexpr absl::string_view kNoBreakSpace = "\xC2\xA0";
+
 inline bool IsBlank(char c) { return c == ' ' || c == '\t'; }
 
-// `text` without the white space at its ends, no-break spaces included.
 absl::string_view TrimmedSlowly(absl::string_view text);
+// `text` without the white space at its ends, no-break spaces included.
 inline absl::string_view Trimmed(absl::string_view text) {
   const auto is_visible_ascii = [](signed char c) { return c > ' '; };
   const bool clean =
       !text.empty() && is_visible_ascii(text.front()) && is_visible_ascii(text.back());
   return clean ? text : TrimmedSlowly(text);
 }
+
+// Whether `text` is one of `words`, in any letter case.
+bool IsOneOf(absl::string_view text, std::initializer_list<absl::string_view> words);
 
 // Takes the next run of characters other than spaces and tabs off `rest`. Empty at the end.
 absl::string_view TakeWord(absl::string_view& rest);

@@ -25,7 +25,7 @@ bool IsTable(Format format) {
          format == Format::kBaskets;
 }
 
-// An option that a format cannot honour must not pass unnoticed.
+// An option that chooses what to read must not pass unnoticed where the format cannot honour it.
 absl::Status CheckOptionsApply(Format format, const InputOptions& options) {
   const bool has_fields = IsTable(format) || format == Format::kJsonLines;
   const char* flag = nullptr;
@@ -33,6 +33,9 @@ absl::Status CheckOptionsApply(Format format, const InputOptions& options) {
   if (!options.text_columns.empty() &&
       (!has_fields || format == Format::kMatrix || format == Format::kBaskets)) {
     flag = "--text-column";
+  }
+  if (!options.label_columns.empty() && (!IsTable(format) || format == Format::kBaskets)) {
+    flag = "--label-column";
   }
   if (options.transpose && format != Format::kMatrixMarket && format != Format::kUci) {
     flag = "--transpose";
@@ -180,8 +183,7 @@ absl::Status FileReader::SkipOrFail(uint64_t line, const absl::Status& error) {
       (parser_ && !parser_->CanSkipLines())) {
     return At(name_, line, error);
   }
-  ++builder_.report().skipped_rows;
-  builder_.Note(absl::StrCat("skipped line ", line, ": ", error.message()));
+  builder_.CountSkippedRow(line, error.message());
   return absl::OkStatus();
 }
 

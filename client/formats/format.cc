@@ -6,8 +6,10 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/str_join.h"
 #include "client/formats/errors.h"
 #include "client/formats/fields.h"
+#include "client/formats/sparse_parsers.h"
 
 namespace beliefnet::formats {
 namespace {
@@ -49,7 +51,7 @@ std::optional<PairLine> AsPairLine(absl::string_view line) {
   for (absl::string_view word; !(word = TakeWord(line)).empty(); ++result.pairs) {
     const size_t colon = word.find(':');
     const absl::string_view id = word.substr(0, colon);
-    if (colon == word.npos || (!ParseWhole(id) && id != "qid")) return std::nullopt;
+    if (colon == word.npos || (!ParseWhole(id) && !IsSvmlightKeyword(id))) return std::nullopt;
   }
   result.counted = ParseWhole(first) == result.pairs;
   return result;
@@ -118,12 +120,18 @@ absl::StatusOr<std::optional<Format>> FormatOfPairs(const std::vector<absl::stri
 
 absl::StatusOr<std::optional<Format>> ParseFormat(const std::string& option) {
   if (option.empty()) return std::nullopt;
-  std::string names;
   for (const KnownFormat& known : kFormats) {
     if (absl::EqualsIgnoreCase(option, known.name)) return known.format;
-    absl::StrAppend(&names, names.empty() ? "" : ", ", known.name);
   }
-  return Malformed("--format is ", Quoted(option), "; give one of ", names);
+  return Malformed("--format is ", Quoted(option), "; give one of ", FormatNames());
+}
+
+std::string FormatNames() {
+  return absl::StrJoin(kFormats, ", ", [](std::string* out, auto& known) { *out += known.name; });
+}
+
+uint32_t FirstNumber(Format format) {
+  return format == Format::kLdac || format == Format::kVowpalWabbit ? 0 : 1;
 }
 
 const char* FormatName(Format format) {
@@ -154,7 +162,7 @@ absl::StatusOr<Format> FormatOfContent(const Head& head, const InputOptions& opt
   if (absl::StartsWithIgnoreCase(lines[0], "%%MatrixMarket")) return Format::kMatrixMarket;
   if (most(IsJson)) return Format::kJsonLines;
   if (!options.text_columns.empty() || !options.id_column.empty() || !options.separator.empty() ||
-      options.header) {
+      options.header || !options.label_columns.empty()) {
     return Format::kCsv;
   }
   if (StartsLikeUci(lines)) return Format::kUci;

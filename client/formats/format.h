@@ -1,6 +1,7 @@
 #ifndef BELIEFNET_CLIENT_FORMATS_FORMAT_H_
 #define BELIEFNET_CLIENT_FORMATS_FORMAT_H_
 
+#include <cstdint>
 #include <optional>
 #include <string>
 
@@ -28,6 +29,10 @@ enum class Format {
 // The meaning of the option --format, which is nothing when it is empty.
 absl::StatusOr<std::optional<Format>> ParseFormat(const std::string& option);
 const char* FormatName(Format format);
+// "svmlight, uci, ...".
+std::string FormatNames();
+// The number that `format` gives its first feature.
+uint32_t FirstNumber(Format format);
 
 // Nothing for .txt, .dat, .data and other names that files of many formats have.
 std::optional<Format> FormatOfPath(const std::string& path);

@@ -1,5 +1,6 @@
 #include "client/formats/graph_tables.h"
 
+#include <algorithm>
 #include <utility>
 #include <vector>
 
@@ -10,8 +11,10 @@
 #include "client/formats/errors.h"
 #include "client/formats/fields.h"
 #include "client/formats/line_reader.h"
+#include "client/formats/spellings.h"
 #include "client/formats/status_macros.h"
 #include "client/formats/table_header.h"
+#include "client/formats/table_margins.h"
 #include "client/formats/table_sample.h"
 
 namespace beliefnet::formats {
@@ -39,16 +42,20 @@ class Table {
   // Returns true if `line` ends a row, which the accessors then describe.
   absl::StatusOr<bool> Add(const Line& line) {
     if (!splitter_) {
+      RETURN_IF_ERROR(CheckText(line.text));
       RETURN_IF_ERROR(LookForHeader(line));
       return false;
     }
     ASSIGN_OR_RETURN(const bool complete, splitter_->Add(line));
+    // Export quotes a name with a NUL. Anywhere else it is a sign of damage.
+    if (!splitter_->quoted()) RETURN_IF_ERROR(CheckText(line.text));
     if (!complete || splitter_->extent() == 0) return false;
     if (splitter_->extent() > width_) {
       return Malformed("the row has ", splitter_->extent(), " cells and the header has ", width_,
                        "; quote a name that holds the separator, and write 0.5, not 0,5");
     }
-    return true;
+    ++rows_;
+    return !IsUnitsRow() && !IsTotalsRow();
   }
 
   absl::Status Finish() const { return splitter_ ? splitter_->Finish() : NoHeader(); }
@@ -56,8 +63,9 @@ class Table {
 
   absl::StatusOr<std::string> Key(size_t index) const {
     const absl::string_view name = WithoutFormulaGuard(Cell(key_columns_[index]));
-    if (name.empty()) return Malformed("the ", schema_.keys[index], " is empty");
-    return std::string(name);
+    std::string key = splitter_->quoted() ? std::string(name) : Tidied(name);
+    if (key.empty()) return Malformed("the ", schema_.keys[index], " is empty");
+    return key;
   }
 
   absl::StatusOr<v1::Role> Role() const {
@@ -70,10 +78,11 @@ class Table {
 
   // Fills the fields that a Node and an Edge share.
   template <typename Message>
-  absl::Status SetValue(Message& message) const {
+  absl::Status SetValue(Message& message) {
     if (const absl::string_view cell = Trimmed(Cell(value_column_)); !cell.empty()) {
       ASSIGN_OR_RETURN(const double value, ParseValue(cell));
       message.set_value(value);
+      sum_ += value;
     }
     if (const absl::string_view cell = Trimmed(Cell(locked_column_)); !cell.empty()) {
       const std::optional<double> locked = ParseCell(cell, {});
@@ -88,6 +97,23 @@ class Table {
  private:
   absl::string_view Cell(std::optional<size_t> column) const {
     return column && *column < splitter_->cells().size() ? splitter_->cells()[*column] : "";
+  }
+
+  bool IsUnitsRow() const {
+    const absl::string_view value = Cell(value_column_);
+    return rows_ == 1 && !splitter_->quoted() && !value.empty() && IsUnit(value) &&
+           IsFiller(Cell(key_columns_.front())) && IsFiller(Cell(key_columns_.back()));
+  }
+
+  // A node may be called "Total", but then it has a role, or a value of its own.
+  bool IsTotalsRow() const {
+    if (!IsTotalsLabel(Cell(0)) || !Cell(role_column_).empty()) return false;
+    const auto is_empty = [this](size_t column) { return Cell(column).empty(); };
+    if (std::any_of(key_columns_.begin(), key_columns_.end(), is_empty)) return true;
+    absl::string_view digits = Cell(value_column_);
+    const double scale = absl::ConsumeSuffix(&digits, "%") ? 0.01 : 1;
+    const std::optional<double> value = ParseNumberWithDecimalComma(Trimmed(digits));
+    return key_columns_.size() == 1 && rows_ > 2 && value && IsRoundedSum(*value * scale, sum_);
   }
 
   absl::Status NoHeader() const {
@@ -165,41 +191,75 @@ class Table {
   std::optional<size_t> value_column_;
   std::optional<size_t> locked_column_;
   std::optional<Family> family_;
+  uint64_t rows_ = 0;
+  double sum_ = 0;
 };
 
-absl::Status AddNode(const Table& table, v1::Graph& graph) {
-  v1::Node& node = *graph.add_nodes();
-  ASSIGN_OR_RETURN(*node.mutable_name(), table.Key(0));
-  ASSIGN_OR_RETURN(const v1::Role role, table.Role());
-  node.set_role(role);
-  return table.SetValue(node);
-}
-
-absl::Status AddEdge(const Table& table, v1::Graph& graph) {
-  v1::Edge& edge = *graph.add_edges();
-  ASSIGN_OR_RETURN(*edge.mutable_parent(), table.Key(0));
-  ASSIGN_OR_RETURN(*edge.mutable_child(), table.Key(1));
-  return table.SetValue(edge);
-}
-
-absl::Status ReadTable(const std::string& path, const Schema& schema, Family preferred,
-                       absl::Status (*add_row)(const Table&, v1::Graph&), GraphTables& tables) {
-  if (path.empty()) return absl::OkStatus();
-  Table table(schema, tables.family.value_or(preferred));
-  RETURN_IF_ERROR(ForEachLine(path, [&](const Line& line) -> absl::Status {
-    ASSIGN_OR_RETURN(const bool has_row, table.Add(line));
-    return has_row ? add_row(table, tables.graph) : absl::OkStatus();
-  }));
-  RETURN_IF_ERROR(At(path, 0, table.Finish()));
-  if (!table.family()) return absl::OkStatus();
-  if (tables.family && tables.family != table.family()) {
-    return Malformed(path, ": the column ", schema.value(*table.family()),
-                     " and the nodes' column ", NodeSchema().value(*tables.family),
-                     " are for different kinds of model");
+class GraphReader {
+ public:
+  GraphReader(Family preferred, GraphUse use) : preferred_(preferred) {
+    if (use == GraphUse::kEdit) names_.KeepCase();
   }
-  tables.family = table.family();
-  return absl::OkStatus();
-}
+
+  absl::StatusOr<GraphTables> Read(const std::string& nodes_path, const std::string& edges_path) {
+    RETURN_IF_ERROR(ReadTable(nodes_path, NodeSchema(), &GraphReader::AddNode));
+    RETURN_IF_ERROR(ReadTable(edges_path, EdgeSchema(), &GraphReader::AddEdge));
+    return std::move(tables_);
+  }
+
+ private:
+  absl::Status ReadTable(const std::string& path, const Schema& schema,
+                         absl::Status (GraphReader::*add_row)(Table&)) {
+    if (path.empty()) return absl::OkStatus();
+    Table table(schema, tables_.family.value_or(preferred_));
+    const auto add_line = [&](const Line& line) -> absl::Status {
+      ASSIGN_OR_RETURN(const bool has_row, table.Add(line));
+      return has_row ? (this->*add_row)(table) : absl::OkStatus();
+    };
+    RETURN_IF_ERROR(ForEachLine(path, add_line, Nul::kAllow));
+    RETURN_IF_ERROR(At(path, 0, table.Finish()));
+    if (!table.family()) return absl::OkStatus();
+    if (tables_.family && tables_.family != table.family()) {
+      return Malformed(path, ": the column ", schema.value(*table.family()),
+                       " and the nodes' column ", NodeSchema().value(*tables_.family),
+                       " are for different kinds of model");
+    }
+    tables_.family = table.family();
+    return absl::OkStatus();
+  }
+
+  absl::Status AddNode(Table& table) {
+    v1::Node& node = *tables_.graph.add_nodes();
+    ASSIGN_OR_RETURN(*node.mutable_name(), table.Key(0));
+    names_.Add(node.name());
+    ASSIGN_OR_RETURN(const v1::Role role, table.Role());
+    node.set_role(role);
+    return table.SetValue(node);
+  }
+
+  absl::Status AddEdge(Table& table) {
+    v1::Edge& edge = *tables_.graph.add_edges();
+    ASSIGN_OR_RETURN(*edge.mutable_parent(), NodeAt(table, 0, ""));
+    ASSIGN_OR_RETURN(*edge.mutable_child(), NodeAt(table, 1, edge.parent()));
+    return table.SetValue(edge);
+  }
+
+  // An edge from "Fever" to "fever" shows that they are two nodes. Nothing else here does.
+  absl::StatusOr<std::string> NodeAt(const Table& table, size_t key, const std::string& parent) {
+    ASSIGN_OR_RETURN(std::string name, table.Key(key));
+    if (const std::string* const spelling = names_.Find(name)) return *spelling;
+    if (const std::string* const other = names_.FindInAnyCase(name); other && *other != parent) {
+      return Malformed(Quoted(name), " differs from ", Quoted(*other), " only in letter case; ",
+                       "write them alike if they are one node, or list both in --nodes if two");
+    }
+    names_.Add(name);
+    return name;
+  }
+
+  const Family preferred_;
+  GraphTables tables_;
+  Spellings names_;
+};
 
 template <typename Message>
 void WriteValue(const Message& message, bool locked, std::ostream& out) {
@@ -212,11 +272,9 @@ void WriteValue(const Message& message, bool locked, std::ostream& out) {
 }  // namespace
 
 absl::StatusOr<GraphTables> ReadGraphTables(const std::string& nodes_path,
-                                            const std::string& edges_path, Family preferred) {
-  GraphTables tables;
-  RETURN_IF_ERROR(ReadTable(nodes_path, NodeSchema(), preferred, AddNode, tables));
-  RETURN_IF_ERROR(ReadTable(edges_path, EdgeSchema(), preferred, AddEdge, tables));
-  return tables;
+                                            const std::string& edges_path, Family preferred,
+                                            GraphUse use) {
+  return GraphReader(preferred, use).Read(nodes_path, edges_path);
 }
 
 void WriteGraphHeaders(Family family, bool locked, std::ostream& nodes, std::ostream& edges) {

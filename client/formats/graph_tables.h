@@ -20,12 +20,18 @@ struct GraphTables {
   std::optional<Family> family;
 };
 
+// Whether tables make a new model, or name the nodes of one that exists.
+enum class GraphUse { kCreate, kEdit };
+
 // Reads nodes.csv and edges.csv; either path may be empty. Columns are found by name, in any order
 // and letter case. A table with the value columns of both families gives those of `preferred`.
-// Cycles, repeats and unknown names are left for the server to find.
+// Names are tidied, except in a row with quotes. In a new model, an edge may not bring in a name
+// that differs from another only in letter case. Cycles, repeats and unknown names are left for the
+// server to find.
 absl::StatusOr<GraphTables> ReadGraphTables(const std::string& nodes_path,
                                             const std::string& edges_path,
-                                            Family preferred = Family::kNoisyOr);
+                                            Family preferred = Family::kNoisyOr,
+                                            GraphUse use = GraphUse::kCreate);
 
 // Writes the two tables at full precision: the headers once, then each part of the graph. `locked`
 // adds that column, which only a graph with a locked value needs.

@@ -22,6 +22,9 @@ inline constexpr uint64_t kMaxDeclaredRows = 4'000'000'000;
 inline constexpr uint64_t kMaxDeclaredEntries = 20'000'000'000;
 inline constexpr uint64_t kMaxEmptyRows = 10'000'000;
 
+// Not a refusal: memory for the spellings of an endless stream's items, about 200,000 of them.
+inline constexpr size_t kMaxSpellingBytes = size_t{64} << 20;
+
 }  // namespace beliefnet::formats
 
 #endif  // BELIEFNET_CLIENT_FORMATS_INPUT_LIMITS_H_

@@ -25,7 +25,7 @@ using simdjson::dom::object;
 absl::string_view View(std::string_view text) { return {text.data(), text.size()}; }
 
 // A string's content, or any other value as JSON writes it.
-std::string Spelling(element value) {
+std::string AsText(element value) {
   std::string_view text;
   return value.get(text) == simdjson::SUCCESS ? std::string(text) : simdjson::minify(value);
 }
@@ -39,6 +39,11 @@ std::optional<element> Find(object record, const std::string& name) {
     return value;
   }
   return std::nullopt;
+}
+
+absl::Status OneArray() {
+  return Malformed("this is one array of objects, and JSON Lines has one object a line; ",
+                   "jq -c '.[]' converts it");
 }
 
 class JsonLinesParser final : public RowParser {
@@ -57,6 +62,7 @@ class JsonLinesParser final : public RowParser {
       return PastLimit("the JSON nests deeper than the limit of ", kMaxJsonDepth, " levels");
     }
     if (error != simdjson::SUCCESS) {
+      if (Trimmed(line.text) == "[") return OneArray();
       return Malformed("JSON Lines needs one whole JSON value on each line, and this has ",
                        Quoted(line.text), ". ", simdjson::error_message(error));
     }
@@ -78,7 +84,7 @@ class JsonLinesParser final : public RowParser {
     if (!id && !id_field.empty()) {
       return Malformed("the object has no field ", Quoted(id_field), " (--id-column)");
     }
-    return EndRow(id && !id->is_null() ? Spelling(*id) : "");
+    return EndRow(id && !id->is_null() ? AsText(*id) : "");
   }
 
   absl::Status ChooseField(object record) {
@@ -110,19 +116,19 @@ class JsonLinesParser final : public RowParser {
     }
     if (array tokens; value.get(tokens) == simdjson::SUCCESS) return AddTokens(tokens);
     if (object counts; value.get(counts) == simdjson::SUCCESS) return AddCounts(counts);
-    return Malformed(Quoted(Spelling(value)), " is not text, a list of tokens or a map of counts");
+    return Malformed(Quoted(AsText(value)), " is not text, a list of tokens or a map of counts");
   }
 
   absl::Status AddTokens(array tokens) {
     RETURN_IF_ERROR(UseForm(/*tokens=*/true));
     for (const element token : tokens) {
       if (token.is_object() && fields_.empty()) {
-        return Malformed("this is one array of objects; JSON Lines has one object a line");
+        return OneArray();
       }
       if (!token.is_string() && !token.is_int64()) {
-        return Malformed(Quoted(Spelling(token)), " is not a token");
+        return Malformed(Quoted(AsText(token)), " is not a token");
       }
-      builder_.AddToken(Spelling(token), 1);
+      RETURN_IF_ERROR(builder_.AddItem(AsText(token), 1, LetterCase::kKeep));
     }
     return absl::OkStatus();
   }
@@ -136,7 +142,7 @@ class JsonLinesParser final : public RowParser {
                          "reaches a nested field as /outer/inner");
       }
       ASSIGN_OR_RETURN(const float count, CheckCount(number, View(token)));
-      builder_.AddToken(View(token), count);
+      RETURN_IF_ERROR(builder_.AddItem(View(token), count, LetterCase::kKeep));
     }
     return absl::OkStatus();
   }

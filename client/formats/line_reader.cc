@@ -77,22 +77,23 @@ void Head::Add(const Line& line) {
 }
 
 bool Head::full() const {
+  // The longer the lines, the fewer of them are held.
   return lines_.size() >= 1000 || (lines_.size() >= 32 && bytes_ >= (256 << 10)) ||
          (lines_.size() >= 3 && bytes_ >= (4 << 20));
 }
 
-absl::Status CheckText(absl::string_view text) {
+absl::Status CheckText(absl::string_view text, Nul nul) {
   if (!simdjson::validate_utf8(text.data(), text.size())) {
     return Malformed("this is not UTF-8 text; save the file as UTF-8, plain, gzip or zstd");
   }
-  if (absl::StrContains(text, '\0')) {
+  if (nul == Nul::kRefuse && absl::StrContains(text, '\0')) {
     return Malformed("this is not UTF-8 text, because it holds a NUL byte");
   }
   return absl::OkStatus();
 }
 
 absl::Status ForEachLine(const std::string& path,
-                         absl::FunctionRef<absl::Status(const Line&)> visit) {
+                         absl::FunctionRef<absl::Status(const Line&)> visit, Nul nul) {
   absl::StatusOr<std::unique_ptr<ByteSource>> source = ByteSource::Open(path);
   if (!source.ok()) return At(path, 0, source.status());
   LineReader reader(*std::move(source));
@@ -100,7 +101,7 @@ absl::Status ForEachLine(const std::string& path,
     const absl::StatusOr<bool> found = reader.Next(kNoDeadline, line);
     if (!found.ok()) return At(path, 0, found.status());
     if (!*found) continue;
-    absl::Status status = CheckText(line.text);
+    absl::Status status = CheckText(line.text, nul);
     if (status.ok()) status = visit(line);
     if (!status.ok()) return At(path, line.number, status);
   }

@@ -64,12 +64,14 @@ class Head {
   size_t bytes_ = 0;
 };
 
-// Fails unless `text` is UTF-8 without a NUL.
-absl::Status CheckText(absl::string_view text);
+// Fails unless `text` is UTF-8. A NUL is taken for a sign of UTF-16 or of a binary file.
+enum class Nul { kRefuse, kAllow };
+absl::Status CheckText(absl::string_view text, Nul nul = Nul::kRefuse);
 
 // Calls `visit` with each line of a text file. Errors, its own too, come back with file and line.
 absl::Status ForEachLine(const std::string& path,
-                         absl::FunctionRef<absl::Status(const Line&)> visit);
+                         absl::FunctionRef<absl::Status(const Line&)> visit,
+                         Nul nul = Nul::kRefuse);
 
 }  // namespace beliefnet::formats
 

@@ -12,6 +12,7 @@ namespace beliefnet::formats {
 namespace {
 
 constexpr size_t kLargeBatchBytes = 1 << 20;
+// For decisions and for skips, each.
 constexpr size_t kMaxNotes = 10;
 
 const char* FormName(v1::Rows::FormCase form) {
@@ -37,14 +38,18 @@ void ResetRows(v1::Rows::FormCase form, v1::Rows& rows) {
   }
 }
 
-RowBuilder::RowBuilder(const InputOptions& options, std::vector<std::string> vocabulary)
-    : options_(options) {
-  features_.count = vocabulary.empty() ? options.features : vocabulary.size();
-  features_.declared = features_.count > 0;
-  features_.first_number = options.index_base.value_or(1);
-  features_.names = std::move(vocabulary);
-  id_limit_ = features_.declared ? features_.count : kMaxFeatures;
+absl::Status AddKnownNames(const InputOptions& options, Spellings& spellings) {
+  if (!options.known_names) return absl::OkStatus();
+  ASSIGN_OR_RETURN(const std::vector<std::string> names, options.known_names());
+  for (const std::string& name : names) spellings.Add(name);
+  return absl::OkStatus();
 }
+
+RowBuilder::RowBuilder(const InputOptions& options, FeatureInfo features)
+    : options_(options),
+      features_(std::move(features)),
+      id_limit_(features_.declared ? features_.count : kMaxFeatures),
+      has_known_names_(!features_.names.empty()) {}
 
 void RowBuilder::StartBatch(v1::Rows& rows) {
   rows_ = &rows;
@@ -115,7 +120,9 @@ absl::Status RowBuilder::DeclareCount(uint64_t count) {
   return absl::OkStatus();
 }
 
-absl::Status RowBuilder::DeclareNames(const std::vector<std::string>& names) {
+absl::Status RowBuilder::DeclareNames(std::vector<std::string>& names) {
+  RETURN_IF_ERROR(LoadKnownNames());
+  features_.spellings.MatchList(names);
   if (features_.names.empty()) {
     if (options_.features != 0 && options_.features != names.size()) {
       return Malformed("the header names ", names.size(), " features, but --features gives ",
@@ -135,9 +142,54 @@ absl::Status RowBuilder::DeclareNames(const std::vector<std::string>& names) {
 }
 
 void RowBuilder::Note(absl::string_view note) {
-  if (report_.notes.size() < kMaxNotes) {
-    report_.notes.push_back(file_.empty() ? std::string(note) : absl::StrCat(file_, ": ", note));
+  if (++decision_notes_ <= kMaxNotes) report_.notes.push_back(absl::StrCat(file_, ": ", note));
+}
+
+void RowBuilder::CountSkippedRow(uint64_t line, absl::string_view reason) {
+  ++report_.skipped_rows;
+  NoteSkip(absl::StrCat(file_, ": skipped line ", line, ": ", reason));
+}
+
+void RowBuilder::CountSkippedFile(absl::string_view file_and_reason) {
+  ++report_.skipped_files;
+  NoteSkip(absl::StrCat("skipped ", file_and_reason));
+}
+
+void RowBuilder::NoteSkip(const std::string& note) {
+  if (report_.skipped_rows + report_.skipped_files <= kMaxNotes) report_.notes.push_back(note);
+}
+
+absl::Status RowBuilder::LoadKnownNames() {
+  if (std::exchange(has_known_names_, true)) return absl::OkStatus();
+  return AddKnownNames(options_, features_.spellings);
+}
+
+absl::StatusOr<bool> RowBuilder::IsKnown(absl::string_view name) {
+  RETURN_IF_ERROR(LoadKnownNames());
+  return features_.spellings.FindInAnyCase(name) != nullptr;
+}
+
+absl::StatusOr<absl::string_view> RowBuilder::Spell(absl::string_view name, LetterCase usual_case) {
+  const LetterCase letter_case = options_.item_case.value_or(usual_case);
+  // One word of ASCII has no other spelling, unless case is ignored.
+  const auto is_visible_ascii = [](signed char c) { return c > ' '; };
+  if (letter_case == LetterCase::kKeep && std::all_of(name.begin(), name.end(), is_visible_ascii)) {
+    return name;
   }
+  RETURN_IF_ERROR(LoadKnownNames());
+  ASSIGN_OR_RETURN(const absl::string_view spelling, features_.spellings.Match(name, letter_case));
+  if (!noted_case_ && spelling != name && Tidied(spelling) != Tidied(name)) {
+    noted_case_ = true;
+    Note(absl::StrCat("letter case is ignored, so ", Quoted(name), " is ", Quoted(spelling),
+                      " (--item-case keep tells them apart)"));
+  }
+  return spelling;
+}
+
+absl::Status RowBuilder::AddItem(absl::string_view name, float count, LetterCase usual_case) {
+  ASSIGN_OR_RETURN(const absl::string_view spelling, Spell(name, usual_case));
+  AddToken(spelling, count);
+  return absl::OkStatus();
 }
 
 absl::Status RowBuilder::RangeError(uint64_t number) const {
@@ -176,11 +228,6 @@ void RowBuilder::AddText(absl::string_view text) {
 void RowBuilder::AddUnobserved(absl::string_view name) {
   unobserved_.emplace_back(name);
   batch_bytes_ += name.size() + 2;
-}
-
-std::string RowBuilder::FeatureName(uint32_t id) const {
-  return id < features_.names.size() ? features_.names[id]
-                                     : absl::StrCat(id + features_.first_number);
 }
 
 void RowBuilder::EndRow(absl::string_view id) {

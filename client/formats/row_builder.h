@@ -17,12 +17,15 @@ namespace beliefnet::formats {
 // Makes `rows` an empty batch of `form`, keeping its memory for the next rows.
 void ResetRows(v1::Rows::FormCase form, v1::Rows& rows);
 
+// Adds options.known_names.
+absl::Status AddKnownNames(const InputOptions& options, Spellings& spellings);
+
 // Where parsers put what they find. It gathers rows into batches, and keeps what lasts from file to
 // file: the form of the rows, the features and the report.
 class RowBuilder {
  public:
-  // `vocabulary` is the content of options.vocab.
-  RowBuilder(const InputOptions& options, std::vector<std::string> vocabulary);
+  // `features` are the declared ones.
+  RowBuilder(const InputOptions& options, FeatureInfo features);
 
   const InputOptions& options() const { return options_; }
   const FeatureInfo& features() const { return features_; }
@@ -38,6 +41,8 @@ class RowBuilder {
   void StartFile(const std::string& name) { file_ = name; }
   // Drops what was added since the last row ended.
   void DiscardRow();
+  void CountSkippedRow(uint64_t line, absl::string_view reason);
+  void CountSkippedFile(absl::string_view file_and_reason);
 
   // A parser calls one of these before its first row. They fail if earlier rows had another form.
   // `format_base` is the number that the format gives the first feature.
@@ -49,10 +54,16 @@ class RowBuilder {
 
   // What a file's header says. They fail if the options or an earlier file disagree.
   absl::Status DeclareCount(uint64_t count);
-  absl::Status DeclareNames(const std::vector<std::string>& names);
+  // It gives `names` their spellings.
+  absl::Status DeclareNames(std::vector<std::string>& names);
   void DeclareUnlistedAbsent() { unlisted_ = v1::UNLISTED_ABSENT; }
   // Tells the user how the current file was understood.
   void Note(absl::string_view note);
+
+  // Whether the model, --vocab or an earlier file has a feature called `name`, in any letter case.
+  absl::StatusOr<bool> IsKnown(absl::string_view name);
+  // As Spellings::Match. `usual_case` is the format's default for --item-case.
+  absl::StatusOr<absl::string_view> Spell(absl::string_view name, LetterCase usual_case);
 
   // Adds the feature that the file calls `number`, or returns false for RangeError to explain.
   bool AddNumbered(uint64_t number, float count) {
@@ -66,16 +77,18 @@ class RowBuilder {
   }
   absl::Status RangeError(uint64_t number) const;
   void AddToken(absl::string_view token, float count);
+  // Adds the token that is the spelling of `name`.
+  absl::Status AddItem(absl::string_view name, float count, LetterCase usual_case);
   // Joins the pieces of a row's text with line breaks.
   void AddText(absl::string_view text);
   void AddUnobserved(absl::string_view name);
-  // The name of the feature with `id`, counted from 0.
-  std::string FeatureName(uint32_t id) const;
   // An empty `id` stands for the row's number.
   void EndRow(absl::string_view id = {});
 
  private:
   absl::Status UseForm(v1::Rows::FormCase form);
+  absl::Status LoadKnownNames();
+  void NoteSkip(const std::string& note);
   v1::TokenRow& OpenTokenRow();
   void GrowEntries();
   void FinishSparse();
@@ -87,7 +100,10 @@ class RowBuilder {
   v1::Rows::FormCase form_ = v1::Rows::FORM_NOT_SET;
   v1::Unlisted unlisted_ = v1::UNLISTED_UNSPECIFIED;
   uint32_t index_base_ = 0;
-  uint64_t id_limit_;
+  const uint64_t id_limit_;
+  bool has_known_names_;
+  bool noted_case_ = false;
+  size_t decision_notes_ = 0;
 
   v1::Rows* rows_ = nullptr;
   size_t batch_rows_ = 0;

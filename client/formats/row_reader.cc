@@ -46,10 +46,10 @@ absl::Status CheckIsDocument(const InputFile& file, const InputOptions& options)
 
 class FileSequence final : public RowReader {
  public:
-  FileSequence(InputFiles inputs, const InputOptions& options, std::vector<std::string> vocabulary)
-      : files_(std::move(inputs.files)), builder_(options, std::move(vocabulary)) {
+  FileSequence(InputFiles inputs, const InputOptions& options, FeatureInfo features)
+      : files_(std::move(inputs.files)), builder_(options, std::move(features)) {
     for (const SkippedFile& file : inputs.skipped) {
-      CountSkipped(absl::StrCat(DisplayName(file.path), ": ", file.reason));
+      builder_.CountSkippedFile(absl::StrCat(DisplayName(file.path), ": ", file.reason));
     }
     for (const InputFile& file : files_) {
       is_stream_ = is_stream_ || file.is_stream;
@@ -81,7 +81,7 @@ class FileSequence final : public RowReader {
       absl::StatusOr<FileReader::Progress> progress = Step(deadline);
       if (!progress.ok()) {
         if (!CanSkipFile(progress.status())) return progress.status();
-        CountSkipped(progress.status().message());
+        builder_.CountSkippedFile(progress.status().message());
         progress = FileReader::Progress::kEnded;
       }
       if (*progress == FileReader::Progress::kSilent) break;
@@ -112,12 +112,6 @@ class FileSequence final : public RowReader {
            (!reader_ || reader_->has_parser());
   }
 
-  void CountSkipped(absl::string_view file_and_reason) {
-    ++builder_.report().skipped_files;
-    builder_.StartFile("");
-    builder_.Note(absl::StrCat("skipped ", file_and_reason));
-  }
-
   const std::vector<InputFile> files_;
   RowBuilder builder_;
   bool is_stream_ = false;
@@ -130,25 +124,42 @@ class FileSequence final : public RowReader {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<RowReader>> RowReader::Open(const std::vector<std::string>& paths,
-                                                           const InputOptions& options) {
+std::string FeatureInfo::NameOf(uint32_t id) const {
+  return id < names.size() ? names[id] : absl::StrCat(uint64_t{id} + first_number);
+}
+
+absl::StatusOr<FeatureInfo> FeaturesOfOptions(const InputOptions& options) {
   RETURN_IF_ERROR(CheckOptions(options));
   ASSIGN_OR_RETURN(const std::optional<Format> format, ParseFormat(options.format));
-  std::vector<std::string> vocabulary;
+  FeatureInfo features = {
+      .count = options.features,
+      .first_number = options.index_base.value_or(FirstNumber(format.value_or(Format::kSvmlight)))};
+  if (options.item_case == LetterCase::kKeep) features.spellings.KeepCase();
   if (!options.vocab.empty()) {
-    ASSIGN_OR_RETURN(vocabulary, ReadVocabulary(options.vocab));
-    if (options.features != 0 && options.features != vocabulary.size()) {
+    ASSIGN_OR_RETURN(features.names, ReadVocabulary(options.vocab));
+    if (options.features != 0 && options.features != features.names.size()) {
       return Malformed("--features is ", options.features, ", but --vocab names ",
-                       vocabulary.size(), " features");
+                       features.names.size(), " features");
     }
+    features.count = features.names.size();
+    RETURN_IF_ERROR(AddKnownNames(options, features.spellings));
+    features.spellings.MatchList(features.names);
   }
+  features.declared = features.count > 0;
+  return features;
+}
+
+absl::StatusOr<std::unique_ptr<RowReader>> RowReader::Open(const std::vector<std::string>& paths,
+                                                           const InputOptions& options) {
+  ASSIGN_OR_RETURN(FeatureInfo features, FeaturesOfOptions(options));
+  ASSIGN_OR_RETURN(const std::optional<Format> format, ParseFormat(options.format));
   ASSIGN_OR_RETURN(InputFiles inputs, ListInputFiles(paths, format));
   const auto document = std::find_if(inputs.files.begin(), inputs.files.end(),
                                      [](auto& file) { return file.is_document && file.bytes > 0; });
   if (!format && document != inputs.files.end()) {
     RETURN_IF_ERROR(CheckIsDocument(*document, options));
   }
-  return std::make_unique<FileSequence>(std::move(inputs), options, std::move(vocabulary));
+  return std::make_unique<FileSequence>(std::move(inputs), options, std::move(features));
 }
 
 }  // namespace beliefnet::formats

@@ -10,6 +10,7 @@
 #include "absl/status/statusor.h"
 #include "beliefnet/v1/rows.pb.h"
 #include "client/formats/input_options.h"
+#include "client/formats/spellings.h"
 
 namespace beliefnet::formats {
 
@@ -24,7 +25,15 @@ struct FeatureInfo {
   uint32_t first_number = 0;
   // From --vocab or the header of a matrix. Empty, or `count` long.
   std::vector<std::string> names;
+  // Of those names, the model's, and the items of the rows.
+  Spellings spellings;
+
+  // The name of the feature with `id`, counted from 0, or else its number as the input writes it.
+  std::string NameOf(uint32_t id) const;
 };
+
+// What the options alone say about the features. Fails if they are wrong or contradict each other.
+absl::StatusOr<FeatureInfo> FeaturesOfOptions(const InputOptions& options);
 
 struct ReadReport {
   uint64_t rows = 0;

@@ -146,7 +146,7 @@ class ShuffledPass final : public RowSpool::Pass {
       // Shuffled rows lie all over memory, and waiting for them is most of a pass.
       const char* const soon = records_[std::min(next_record_ + 8, records_.size() - 1)]->row();
       __builtin_prefetch(soon - sizeof(Record));
-      __builtin_prefetch(soon + 52);
+      __builtin_prefetch(soon - sizeof(Record) + 64);  // The next cache line.
       const Record& record = *records_[next_record_++];
       if (!DecodeRow(record, count, rows)) return absl::DataLossError("a spooled row is damaged");
       bytes += record.size();

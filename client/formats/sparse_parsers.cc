@@ -1,15 +1,19 @@
 #include "client/formats/sparse_parsers.h"
 
+#include <algorithm>
+#include <map>
 #include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
-#include "absl/container/flat_hash_set.h"
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "client/formats/errors.h"
 #include "client/formats/fields.h"
+#include "client/formats/format.h"
 #include "client/formats/input_limits.h"
 #include "client/formats/status_macros.h"
 
@@ -63,6 +67,11 @@ bool IsNumericLabel(absl::string_view label) {
   return true;
 }
 
+bool IsKeywordPair(absl::string_view word) {
+  const size_t colon = word.find(':');
+  return colon != word.npos && IsSvmlightKeyword(word.substr(0, colon));
+}
+
 class SvmlightParser final : public RowParser {
  public:
   explicit SvmlightParser(RowBuilder& builder) : builder_(builder) {}
@@ -71,13 +80,18 @@ class SvmlightParser final : public RowParser {
     absl::string_view pairs = line.text.substr(0, line.text.find('#'));
     absl::string_view rest = pairs;
     absl::string_view label = TakeWord(rest);
-    if (label.empty()) return absl::OkStatus();
+    if (label.empty()) {
+      // This is how scikit-learn declares its base, when it writes a comment.
+      const bool from_zero = line.text == "# Column indices are zero-based";
+      return from_zero ? builder_.UseIds(0) : absl::OkStatus();
+    }
     if (absl::StrContains(label, ':')) {
       label = "0";
       rest = pairs;
     }
-    pairs = rest;
-    if (absl::StartsWith(TakeWord(rest), "qid:")) pairs = rest;
+    do {
+      pairs = rest;
+    } while (IsKeywordPair(TakeWord(rest)));
     ASSIGN_OR_RETURN(const uint64_t count, AddPairs(pairs, builder_));
     // Any other word alone on a line is far likelier a title than the label of an empty row.
     if (count == 0 && !IsNumericLabel(label)) {
@@ -127,6 +141,17 @@ absl::StatusOr<Weighted> ParseWeighted(absl::string_view word) {
   return Weighted{word.substr(0, colon), value};
 }
 
+// A value that is a word, as in "city:paris", is part of the feature's name.
+absl::StatusOr<Weighted> ParseFeature(absl::string_view word) {
+  const size_t colon = word.find(':');
+  if (colon == word.npos) return Weighted{word};
+  const absl::string_view value = word.substr(colon + 1);
+  const bool is_word = !value.empty() && !absl::ascii_isdigit(value[0]) &&
+                       !absl::StrContains("+-.", value[0]) &&
+                       !IsOneOf(value, {"nan", "inf", "infinity"});
+  return is_word ? Weighted{word} : ParseWeighted(word);
+}
+
 // Calls visit(namespace, name, count) for each feature of `text`, which follows a line's first bar.
 template <typename Visit>
 absl::Status ForEachFeature(absl::string_view text, Visit visit) {
@@ -139,7 +164,7 @@ absl::Status ForEachFeature(absl::string_view text, Visit visit) {
       }
     }
     for (absl::string_view word; !(word = TakeWord(rest)).empty();) {
-      ASSIGN_OR_RETURN(const Weighted feature, ParseWeighted(word));
+      ASSIGN_OR_RETURN(const Weighted feature, ParseFeature(word));
       if (feature.name.empty()) return Malformed("the feature ", Quoted(word), " has no name");
       ASSIGN_OR_RETURN(const float count, CheckCount(feature.value * space.value, word));
       RETURN_IF_ERROR(visit(space.name, feature.name, count));
@@ -154,6 +179,31 @@ absl::string_view TagOf(absl::string_view before_bar) {
   const bool touches = !before_bar.empty() && !IsBlank(before_bar.back());
   for (absl::string_view word; !(word = TakeWord(before_bar)).empty();) last = word;
   return absl::ConsumePrefix(&last, "'") || touches ? last : absl::string_view();
+}
+
+std::string Qualified(absl::string_view space, absl::string_view name) {
+  return absl::StrCat(space, "^", name);
+}
+
+// Features as pairs of namespace and name.
+using NamedFeatures = std::vector<std::pair<absl::string_view, absl::string_view>>;
+
+// The namespace whose features go by their own names: the only one there is, unless the model's
+// names show that its training files had others, or had only one of these.
+absl::StatusOr<std::string> PlainSpace(const NamedFeatures& features, RowBuilder& builder) {
+  std::map<absl::string_view, size_t> known_plain;
+  for (const auto& [space, name] : features) {
+    size_t& known = known_plain[space];
+    if (space.empty()) continue;
+    ASSIGN_OR_RETURN(const bool as_qualified, builder.IsKnown(Qualified(space, name)));
+    if (as_qualified) return "";
+    ASSIGN_OR_RETURN(const bool as_plain, builder.IsKnown(name));
+    known += as_plain;
+  }
+  const auto best = std::max_element(known_plain.begin(), known_plain.end(),
+                                     [](auto& a, auto& b) { return a.second < b.second; });
+  const bool clear = known_plain.size() == 1 || (best != known_plain.end() && best->second > 0);
+  return clear ? std::string(best->first) : "";
 }
 
 class VowpalWabbitParser final : public RowParser {
@@ -178,8 +228,8 @@ class VowpalWabbitParser final : public RowParser {
   absl::Status Add(absl::string_view space, absl::string_view name, float count) {
     const bool plain = space.empty() || space == plain_space_;
     if (builder_.has_tokens()) {
-      builder_.AddToken(plain ? name : absl::string_view(absl::StrCat(space, "^", name)), count);
-      return absl::OkStatus();
+      return builder_.AddItem(plain ? name : absl::string_view(Qualified(space, name)), count,
+                              LetterCase::kKeep);
     }
     const std::optional<uint64_t> number = ParseWhole(name);
     if (!plain || !number) {
@@ -196,34 +246,35 @@ class VowpalWabbitParser final : public RowParser {
 }  // namespace
 
 ParserOrError MakeSvmlightParser(RowBuilder& builder) {
-  RETURN_IF_ERROR(builder.UseIds(1));
+  RETURN_IF_ERROR(builder.UseIds(FirstNumber(Format::kSvmlight)));
   return std::make_unique<SvmlightParser>(builder);
 }
 
 ParserOrError MakeLdacParser(RowBuilder& builder) {
-  RETURN_IF_ERROR(builder.UseIds(0));
+  RETURN_IF_ERROR(builder.UseIds(FirstNumber(Format::kLdac)));
   return std::make_unique<LdacParser>(builder);
 }
 
 ParserOrError MakeVowpalWabbitParser(const Head& head, RowBuilder& builder) {
-  absl::flat_hash_set<absl::string_view> spaces;
-  bool all_numbers = true;
+  NamedFeatures features;
+  bool all_numbers = true;  // And of one namespace.
   for (const Line& line : head.lines()) {
     const size_t bar = line.text.find('|');
     if (bar == line.text.npos) continue;
     // The parser meets any error again, and then with its line.
     ForEachFeature(line.text.substr(bar + 1), [&](auto space, auto name, float) {
-      spaces.insert(space);
-      all_numbers = all_numbers && ParseWhole(name);
+      features.emplace_back(space, name);
+      all_numbers = all_numbers && ParseWhole(name) && space == features[0].first;
       return absl::OkStatus();
     }).IgnoreError();
   }
   const InputOptions& options = builder.options();
-  const bool numbered = all_numbers && spaces.size() <= 1 &&
-                        (!options.vocab.empty() || options.features > 0 || options.index_base);
-  RETURN_IF_ERROR(numbered ? builder.UseIds(0) : builder.UseTokens());
-  return std::make_unique<VowpalWabbitParser>(
-      spaces.size() == 1 ? std::string(*spaces.begin()) : "", builder);
+  const bool numbered =
+      all_numbers && (!options.vocab.empty() || options.features > 0 || options.index_base);
+  RETURN_IF_ERROR(numbered ? builder.UseIds(FirstNumber(Format::kVowpalWabbit))
+                           : builder.UseTokens());
+  ASSIGN_OR_RETURN(std::string plain_space, PlainSpace(features, builder));
+  return std::make_unique<VowpalWabbitParser>(std::move(plain_space), builder);
 }
 
 }  // namespace beliefnet::formats

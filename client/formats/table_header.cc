@@ -1,7 +1,6 @@
 #include "client/formats/table_header.h"
 
 #include <algorithm>
-#include <initializer_list>
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/match.h"
@@ -11,15 +10,6 @@
 
 namespace beliefnet::formats {
 namespace {
-
-bool IsOneOf(absl::string_view name, std::initializer_list<absl::string_view> names) {
-  return std::any_of(names.begin(), names.end(),
-                     [=](absl::string_view one) { return absl::EqualsIgnoreCase(name, one); });
-}
-
-size_t FilledCells(const SampleRecord& record) {
-  return record.cells.size() - std::count(record.cells.begin(), record.cells.end(), "");
-}
 
 // Whether `cell`, which is not in `column` of `body`, is unlike the cells that are: a new value
 // above a few labels that keep coming, or far fewer words than any sentence below has.
@@ -33,8 +23,10 @@ bool StandsApart(absl::string_view cell, SampleRecords body, size_t column, bool
     values.insert(record.cell(column));
     as_short += CountWords(record.cell(column)) < 2 * words;
   }
-  return filled > 0 && (20 * values.size() <= filled ||
-                        (prose && words <= (filled < 20 ? 1 : 3) && 50 * as_short < filled));
+  const bool labels_below = 20 * values.size() <= filled;  // Each comes 20 times on average.
+  const bool short_as_a_name = words <= (filled < 20 ? 1 : 3);
+  const bool longer_below = prose && 50 * as_short < filled;  // All but 2% of them.
+  return filled > 0 && (labels_below || (short_as_a_name && longer_below));
 }
 
 // Weighs the first of `records` against the others, a vote for each column.
@@ -64,6 +56,7 @@ std::optional<bool> LooksLikeHeader(SampleRecords records, Dialect dialect) {
                    : StandsApart(cell, body, column, profiles[column].prose())) {
       ++names;
     } else {
+      // Names are short, so a long sentence outvotes several of them.
       data += CountWords(cell) > 10 ? 3 : CountWords(cell) > 2;
     }
   }
@@ -74,10 +67,10 @@ std::optional<bool> LooksLikeHeader(SampleRecords records, Dialect dialect) {
 
 // Whether the records before `index` could be a title.
 bool FollowsTitle(SampleRecords records, size_t index) {
-  const size_t filled = FilledCells(records[index]);
+  const size_t filled = records[index].filled();
   return records[index].follows_blank ||
          std::all_of(records.begin(), records.begin() + index,
-                     [=](const SampleRecord& record) { return FilledCells(record) < filled; });
+                     [=](const SampleRecord& record) { return record.filled() < filled; });
 }
 
 absl::StatusOr<TableStart> FindNamedHeader(SampleRecords top,
@@ -94,7 +87,7 @@ absl::StatusOr<TableStart> FindNamedHeader(SampleRecords top,
       "no column is called ", Quoted(missing), "; the first row reads ",
       absl::StrJoin(shown, ", ",
                     [](std::string* out, const std::string& cell) { out->append(Quoted(cell)); }),
-      ". --text-column and --id-column also take a number from 1");
+      ". A column may also be given by its number from 1");
 }
 
 }  // namespace
@@ -104,6 +97,9 @@ absl::StatusOr<TableStart> FindTableStart(const TableSample& sample, const Input
   const SampleRecords top = records.subspan(0, kMaxTitleRecords);
   std::vector<std::string> names = options.text_columns;
   names.push_back(options.id_column);
+  for (const std::string& name : options.label_columns) {
+    if (!absl::EqualsIgnoreCase(name, "none")) names.push_back(name);
+  }
   std::erase_if(names, [](const std::string& name) { return name.empty() || ParseWhole(name); });
   if (!names.empty()) {
     if (options.header == false) return Malformed("with --no-header, give columns by number");
@@ -157,6 +153,12 @@ bool IsTextName(absl::string_view name) {
 bool IsIdName(absl::string_view name) {
   return IsOneOf(name, {"id", "docid", "unnamed: 0"}) || absl::EndsWithIgnoreCase(name, "_id") ||
          absl::EndsWithIgnoreCase(name, " id");
+}
+
+bool IsLabelName(absl::string_view name) {
+  const absl::string_view last_word = name.substr(name.find_last_of(" _.") + 1);
+  return IsOneOf(name, {"class", "target", "category", "outcome"}) ||
+         IsOneOf(last_word, {"label", "labels"});
 }
 
 }  // namespace beliefnet::formats

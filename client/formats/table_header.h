@@ -16,6 +16,9 @@ namespace beliefnet::formats {
 // How far down a header may be, below a title and other remarks.
 inline constexpr size_t kMaxTitleRecords = 10;
 
+// With fewer records than this, that a cell does not come again means nothing.
+inline constexpr size_t kEnoughRecords = 8;
+
 // Where a table starts among the records of its sample.
 struct TableStart {
   size_t record = 0;
@@ -32,9 +35,10 @@ std::optional<size_t> FindColumn(const std::vector<std::string>& header, absl::s
 // Whether the cells from column `from` end in 0, 1, 2... or 1, 2, 3..., as made-up names do.
 bool CountsUpward(const SampleRecord& record, size_t from = 0);
 
-// Whether people commonly give `name` to a column of text, or to a column of ids.
+// Whether people commonly give `name` to a column of text, of ids, or of classes.
 bool IsTextName(absl::string_view name);
 bool IsIdName(absl::string_view name);
+bool IsLabelName(absl::string_view name);
 
 }  // namespace beliefnet::formats
 

@@ -4,18 +4,21 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
+#include "client/formats/basket_header.h"
 #include "client/formats/errors.h"
 #include "client/formats/fields.h"
 #include "client/formats/status_macros.h"
 #include "client/formats/table_header.h"
+#include "client/formats/table_margins.h"
 
 namespace beliefnet::formats {
 namespace {
 
-// With fewer records than this, that a cell does not come again means nothing.
-constexpr size_t kEnoughRecords = 8;
+// A matrix with more columns than this may have one for each word of a language, "class" included.
+constexpr size_t kVocabularyColumns = 100;
 
 absl::Status UnclearKind() {
   return Malformed("cannot tell what this table holds; give --text-column for text, --format ",
@@ -25,15 +28,6 @@ absl::Status UnclearKind() {
 absl::Status UnclearHeader() {
   return Malformed("cannot tell whether the first row names the columns; give --header or ",
                    "--no-header");
-}
-
-bool AnyCellRecurs(const SampleRecord& first, SampleRecords others) {
-  const absl::flat_hash_set<absl::string_view> cells(first.cells.begin(), first.cells.end());
-  return std::any_of(others.begin(), others.end(), [&](const SampleRecord& record) {
-    return std::any_of(record.cells.begin(), record.cells.end(), [&](const std::string& cell) {
-      return !cell.empty() && cells.contains(cell);
-    });
-  });
 }
 
 // Items turn up in any column, while the values of a table keep to their own.
@@ -49,6 +43,13 @@ bool CellsWander(SampleRecords records) {
   return 10 * wandering > cells;
 }
 
+// Whether the records are pairs of a basket's id and one of its items.
+bool HasOneItemALine(SampleRecords records, size_t id_column) {
+  const auto same_id = [=](auto& a, auto& b) { return a.cell(id_column) == b.cell(id_column); };
+  return std::all_of(records.begin(), records.end(), [](auto& row) { return row.extent <= 2; }) &&
+         std::adjacent_find(records.begin(), records.end(), same_id) != records.end();
+}
+
 std::string SeparatorName(char separator) {
   if (separator == '\t') return "tabs";
   return separator == ' ' ? "spaces" : Quoted(std::string(1, separator));
@@ -56,8 +57,9 @@ std::string SeparatorName(char separator) {
 
 class LayoutFinder {
  public:
-  LayoutFinder(const TableSample& sample, TableStart start, const InputOptions& options)
-      : records_(sample.records), start_(start), options_(options) {
+  LayoutFinder(const TableSample& sample, TableStart start, const InputOptions& options,
+               IsFeature is_feature)
+      : records_(sample.records), start_(start), options_(options), is_feature_(is_feature) {
     layout_.dialect = sample.dialect;
     Profile();
   }
@@ -77,13 +79,14 @@ class LayoutFinder {
     } else {
       Describe(", below the header on line ", first().line);
     }
+    if (has_units_) Describe(" and the units on line ", layout_.first_data_line - 1);
     return layout_;
   }
 
  private:
   const SampleRecord& first() const { return records_[start_.record]; }
   bool has_header() const { return start_.is_header.value_or(false); }
-  SampleRecords body() const { return records_.subspan(start_.record + has_header()); }
+  SampleRecords body() const { return records_.subspan(start_.record + has_header() + has_units_); }
   absl::string_view Name(size_t column) const {
     return has_header() ? Trimmed(first().cell(column)) : "";
   }
@@ -124,12 +127,30 @@ class LayoutFinder {
                      " (--separator)");
   }
 
+  // Whether the first row has words above the numbers, and says nothing anywhere else.
+  bool StartsWithUnits() const {
+    if (body().size() < 2 || body()[0].extent > profiles_.size()) return false;
+    bool has_unit = false;
+    for (size_t column = 0; column < body()[0].extent; ++column) {
+      const absl::string_view cell = body()[0].cell(column);
+      const bool above_numbers = profiles_[column].numeric();
+      if (!(above_numbers ? IsUnit(cell) : IsFiller(cell))) return false;
+      has_unit = has_unit || (above_numbers && !IsMissing(cell));
+    }
+    return has_unit;
+  }
+
   // Fixes where the rows start, and takes the id column from the options.
   absl::Status Settle(bool is_header) {
     start_.is_header = is_header;
     Profile();
     if (is_header) layout_.header = first().cells;
     layout_.first_data_line = first().line + is_header;
+    if (is_header && layout_.kind != TableKind::kBaskets && StartsWithUnits()) {
+      layout_.first_data_line = body()[0].line + 1;
+      has_units_ = true;
+      Profile();
+    }
     layout_.most_cells = profiles_.size();
     layout_.fewest_cells = is_header ? first().extent : CommonestExtent(body()).value;
     if (!options_.id_column.empty()) {
@@ -140,6 +161,7 @@ class LayoutFinder {
 
   absl::StatusOr<TableKind> DecideKind() const {
     if (!options_.text_columns.empty()) return TableKind::kText;
+    if (!options_.label_columns.empty()) return TableKind::kMatrix;
     const size_t numeric = ColumnsWhere([&](size_t i) {
                              return profiles_[i].numeric() && !profiles_[i].empty();
                            }).size();
@@ -152,6 +174,7 @@ class LayoutFinder {
                              }).empty();
     if (named_text && (prose || numeric < 3)) return TableKind::kText;
 
+    // Baskets differ in length: a quarter of them or more are not of the commonest.
     const size_t rows = body().size();
     const bool ragged = 4 * CommonestWidth(body()).records < 3 * rows;
     const bool padded = 4 * CommonestExtent(body()).records < 3 * rows && CellsWander(body());
@@ -168,6 +191,7 @@ class LayoutFinder {
     if (prose && rows < kEnoughRecords && !has_header() && ColumnsWhere(has_sentences).empty()) {
       return UnclearKind();
     }
+    // Text may come with a few scores, and a matrix with a few columns of words.
     if (prose ? numeric < 10 : others == 1 && profiles_.size() == 1) return TableKind::kText;
     const bool only_row_names = others == 1 && !profiles_[0].numeric() && numeric >= 2;
     if (!prose && (only_row_names || numeric >= 3 * others)) return TableKind::kMatrix;
@@ -182,6 +206,7 @@ class LayoutFinder {
     }
     if (layout_.columns.empty()) RETURN_IF_ERROR(ChooseTextColumn());
     if (!layout_.id_column) layout_.id_column = FindColumn(layout_.header, "id");
+    layout_.number_columns = ColumnsWhere([&](size_t i) { return profiles_[i].numeric(); });
     const bool joined = layout_.columns.size() > 1;
     Describe(joined ? "text from columns " : "text from column ", ColumnNames(layout_.columns),
              joined && options_.text_columns.empty() ? " (--text-column chooses)" : "");
@@ -224,13 +249,22 @@ class LayoutFinder {
     }
     layout_.most_cells = layout_.fewest_cells = profiles_.size();
     layout_.columns = ColumnsWhere([&](size_t i) { return profiles_[i].numeric(); });
+    ASSIGN_OR_RETURN(const std::vector<size_t> labels, FindLabels());
+    const auto is_label = [&](size_t i) { return std::count(labels.begin(), labels.end(), i) > 0; };
+    std::erase_if(layout_.columns, is_label);
+    layout_.number_columns = layout_.columns;
     if (layout_.columns.empty()) {
       return Malformed("no column holds numbers when parted by ",
                        SeparatorName(layout_.dialect.separator),
                        "; are --format and --separator right?");
     }
     Describe("a matrix of ", layout_.columns.size(), " features");
-    const auto others = ColumnsWhere([&](size_t i) { return !profiles_[i].numeric(); });
+    if (!labels.empty()) {
+      Describe(", leaving out the labels in column ", ColumnNames(labels),
+               options_.label_columns.empty() ? " (--label-column none keeps them)" : "");
+    }
+    const auto others =
+        ColumnsWhere([&](size_t i) { return !profiles_[i].numeric() && !is_label(i); });
     if (others.empty()) return absl::OkStatus();
     // Leaving a column out would silently renumber those after it.
     if (!has_header() && others[0] > layout_.columns[0] && others[0] < layout_.columns.back()) {
@@ -239,6 +273,37 @@ class LayoutFinder {
     }
     Describe(", leaving out the words in column ", ColumnNames(others));
     return absl::OkStatus();
+  }
+
+  // Class labels stand before or after the features. Among them, the name may be a feature's.
+  absl::StatusOr<std::vector<size_t>> FindLabels() const {
+    std::vector<size_t> labels;
+    for (const std::string& option : options_.label_columns) {
+      if (absl::EqualsIgnoreCase(option, "none")) continue;
+      ASSIGN_OR_RETURN(labels.emplace_back(), ColumnOf(option, "--label-column"));
+    }
+    if (!options_.label_columns.empty()) return labels;
+    const std::vector<size_t>& numbers = layout_.columns;
+    for (const size_t column : numbers) {
+      const bool at_edge = column == numbers.front() || column == numbers.back();
+      if (!IsLabelName(Name(column)) && !(at_edge && IsResponse(column))) continue;
+      ASSIGN_OR_RETURN(const bool is_feature, is_feature_(Name(column)));
+      if (is_feature || (!at_edge && numbers.size() > kVocabularyColumns)) continue;
+      if (!at_edge) {
+        return Malformed("line ", first().line, ": column ", ColumnName(column), " may hold class ",
+                         "labels; give --label-column with its name to leave it out, or ",
+                         "--label-column none if it is a feature");
+      }
+      labels.push_back(column);
+    }
+    return labels;
+  }
+
+  // The y beside x1, x2 and so on.
+  bool IsResponse(size_t column) const {
+    const absl::string_view beside = Name(column == layout_.columns[0] ? column + 1 : column - 1);
+    return absl::EqualsIgnoreCase(Name(column), "y") && !beside.empty() &&
+           absl::ascii_isdigit(beside.back());
   }
 
   // A column whose name and distinct values mark it as ids, or else words at the left.
@@ -253,22 +318,19 @@ class LayoutFinder {
   }
 
   absl::Status FindBaskets() {
-    const SampleRecord& top = records_[0];
-    const bool stands_out = !options_.header && records_.size() >= kEnoughRecords &&
-                            !AnyCellRecurs(top, records_.subspan(1));
-    const bool named_id = !options_.id_column.empty() && !ParseWhole(options_.id_column);
-    const bool is_header =
-        named_id ||
-        options_.header.value_or(stands_out && (CountsUpward(top) || IsIdName(top.cell(0))));
-    if (!named_id) start_.record = 0;
-    const SampleRecords next = records_.subspan(1, 4);
-    if (stands_out && !is_header && top.extent <= 2 &&
-        std::any_of(next.begin(), next.end(), [](auto& record) { return record.follows_blank; })) {
-      return Malformed(Quoted(top.cell(0)), " may be a title; give --skip-lines if it is, and ",
-                       "--no-header if it is a basket");
+    // FindTableStart has found the header if an option names a column of it.
+    bool is_header = !options_.id_column.empty() && !ParseWhole(options_.id_column);
+    if (!is_header) {
+      start_.record = 0;
+      ASSIGN_OR_RETURN(is_header,
+                       options_.header ? *options_.header : StartsWithBasketHeader(records_));
     }
     RETURN_IF_ERROR(Settle(is_header));
-    if (!layout_.id_column && IsIdName(Name(0))) layout_.id_column = 0;
+    if (!layout_.id_column && IsBasketIdName(Name(0))) layout_.id_column = 0;
+    if (layout_.id_column && HasOneItemALine(body(), *layout_.id_column)) {
+      return Malformed("the ids in column ", ColumnName(*layout_.id_column), " repeat, with one ",
+                       "item on each line; put all items of a basket on one line");
+    }
     if (options_.separator.empty() && records_.size() >= kEnoughRecords &&
         std::all_of(records_.begin(), records_.end(), [](auto& row) { return row.extent <= 1; }) &&
         profiles_[0].words > 2 * records_.size()) {
@@ -281,6 +343,8 @@ class LayoutFinder {
   const SampleRecords records_;
   TableStart start_;
   const InputOptions& options_;
+  const IsFeature is_feature_;
+  bool has_units_ = false;
   std::vector<ColumnProfile> profiles_;
   TableLayout layout_;
 };
@@ -288,9 +352,9 @@ class LayoutFinder {
 }  // namespace
 
 absl::StatusOr<TableLayout> DecideLayout(const TableSample& sample, std::optional<TableKind> kind,
-                                         const InputOptions& options) {
+                                         const InputOptions& options, IsFeature is_feature) {
   ASSIGN_OR_RETURN(const TableStart start, FindTableStart(sample, options));
-  return LayoutFinder(sample, start, options).Find(kind);
+  return LayoutFinder(sample, start, options, is_feature).Find(kind);
 }
 
 }  // namespace beliefnet::formats

@@ -5,12 +5,14 @@
 #include <utility>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
-#include "absl/strings/match.h"
+#include "absl/strings/strip.h"
 #include "client/formats/csv_cell.h"
 #include "client/formats/errors.h"
 #include "client/formats/fields.h"
 #include "client/formats/status_macros.h"
+#include "client/formats/table_margins.h"
 
 namespace beliefnet::formats {
 namespace {
@@ -18,7 +20,10 @@ namespace {
 class TableParser final : public RowParser {
  public:
   TableParser(TableLayout layout, RowBuilder& builder)
-      : layout_(std::move(layout)), splitter_(layout_.dialect), builder_(builder) {}
+      : layout_(std::move(layout)),
+        splitter_(layout_.dialect),
+        builder_(builder),
+        sums_(layout_.number_columns.size()) {}
 
   absl::Status Start() {
     if (layout_.kind == TableKind::kText) return builder_.UseText();
@@ -44,14 +49,18 @@ class TableParser final : public RowParser {
     if (std::equal(cells.begin(), cells.end(), layout_.header.begin(), layout_.header.end())) {
       return absl::OkStatus();  // The header comes again where files were joined.
     }
-    if (layout_.kind == TableKind::kBaskets) {
-      AddItems();
-    } else {
+    if (layout_.kind != TableKind::kBaskets) {
       RETURN_IF_ERROR(CheckWidth());
-      if (IsTotalsRow()) {
-        return Malformed("a row of totals is not data; remove it, or give --skip-bad-rows");
+      ASSIGN_OR_RETURN(const bool is_totals, IsTotalsRow());
+      if (is_totals) {
+        builder_.Note(absl::StrCat("line ", line.number, " holds totals, and is not a row"));
+        return absl::OkStatus();
       }
-      RETURN_IF_ERROR(layout_.kind == TableKind::kText ? AddText() : AddCounts());
+    }
+    if (layout_.kind == TableKind::kText) {
+      AddText();
+    } else {
+      RETURN_IF_ERROR(layout_.kind == TableKind::kMatrix ? AddCounts() : AddItems());
     }
     builder_.EndRow(Id());
     return absl::OkStatus();
@@ -70,7 +79,8 @@ class TableParser final : public RowParser {
   absl::Status DeclareNames() {
     absl::flat_hash_set<absl::string_view> seen;
     for (const size_t column : layout_.columns) {
-      const absl::string_view name = WithoutFormulaGuard(Trimmed(layout_.header[column]));
+      absl::string_view name = WithoutFormulaGuard(Trimmed(layout_.header[column]));
+      if (column == 0) absl::ConsumePrefix(&name, "# ");  // NumPy writes a header as a comment.
       if (name.empty()) return Malformed("column ", column + 1, " has no name in the header");
       if (!seen.insert(name).second) return Malformed("two columns are called ", Quoted(name));
       names_.emplace_back(name);
@@ -91,23 +101,34 @@ class TableParser final : public RowParser {
                          : "give --skip-lines for a title, or --format baskets for lists of items");
   }
 
-  bool IsTotalsRow() const {
-    if (!absl::EqualsIgnoreCase(Cell(0), "total") && !absl::EqualsIgnoreCase(Cell(0), "totals")) {
-      return false;
+  absl::StatusOr<bool> IsTotalsRow() const {
+    if (!IsTotalsLabel(Cell(0))) return false;
+    size_t sums = 0, others = 0;
+    for (size_t i = 0; i < sums_.size(); ++i) {
+      const auto value = ParseCell(Cell(layout_.number_columns[i]), layout_.dialect);
+      if (value) ++(IsRoundedSum(*value, sums_[i]) ? sums : others);
     }
-    return layout_.kind == TableKind::kMatrix || Cell(layout_.columns[0]).empty();
+    if (sums > 0 && others == 0) return true;
+    // "Total" may be a text, or the id of one.
+    if (layout_.kind == TableKind::kText && !Cell(layout_.columns[0]).empty()) return false;
+    return Malformed("this looks like a row of totals, but not those of the rows above; remove or ",
+                     "rename it, or give --skip-bad-rows");
   }
 
-  void AddItems() {
+  absl::Status AddItems() {
     for (size_t column = 0; column < splitter_.cells().size(); ++column) {
       const absl::string_view item = Cell(column);
-      if (!item.empty() && column != layout_.id_column) builder_.AddToken(item, 1);
+      if (item.empty() || column == layout_.id_column) continue;
+      RETURN_IF_ERROR(builder_.AddItem(item, 1, LetterCase::kIgnoreInWords));
     }
+    return absl::OkStatus();
   }
 
-  absl::Status AddText() {
+  void AddText() {
     for (const size_t column : layout_.columns) builder_.AddText(Cell(column));
-    return absl::OkStatus();
+    for (size_t i = 0; i < sums_.size(); ++i) {
+      sums_[i] += ParseCell(Cell(layout_.number_columns[i]), layout_.dialect).value_or(0);
+    }
   }
 
   absl::Status AddCounts() {
@@ -128,7 +149,8 @@ class TableParser final : public RowParser {
         builder_.Note(absl::StrCat("cells without a value, first on line ", splitter_.first_line(),
                                    ", are unobserved, which differs from 0"));
       }
-      builder_.AddUnobserved(names_.empty() ? builder_.FeatureName(feature) : names_[feature]);
+      builder_.AddUnobserved(names_.empty() ? builder_.features().NameOf(feature)
+                                            : names_[feature]);
       return absl::OkStatus();
     }
     if (!value && ParseNumber(cell)) {
@@ -137,6 +159,7 @@ class TableParser final : public RowParser {
     }
     ASSIGN_OR_RETURN(const float count, CheckCount(value, cell));
     if (count == 0) return absl::OkStatus();
+    sums_[feature] += count;
     if (names_.empty()) {
       builder_.AddNumbered(feature + builder_.index_base(), count);  // Start checked the range.
     } else {
@@ -149,8 +172,30 @@ class TableParser final : public RowParser {
   CsvSplitter splitter_;
   RowBuilder& builder_;
   std::vector<std::string> names_;
+  // Of the layout's number columns, so far.
+  std::vector<double> sums_;
   bool noted_missing_ = false;
 };
+
+// An item takes the first spelling that is met, so this meets the commonest ones first.
+absl::Status MeetItems(SampleRecords records, const TableLayout& layout, RowBuilder& builder) {
+  std::vector<absl::string_view> items;
+  absl::flat_hash_map<absl::string_view, size_t> uses;
+  for (const SampleRecord& record : records) {
+    for (size_t column = 0; column < record.extent; ++column) {
+      if (record.line < layout.first_data_line || column == layout.id_column) continue;
+      const absl::string_view item = Trimmed(record.cells[column]);
+      if (++uses[item] == 1) items.push_back(item);
+    }
+  }
+  std::stable_sort(items.begin(), items.end(), [&](auto a, auto b) { return uses[a] > uses[b]; });
+  for (const absl::string_view item : items) {
+    const absl::Status status = builder.Spell(item, LetterCase::kIgnoreInWords).status();
+    // The parser meets an unclear name again, and then with its line.
+    if (!absl::IsInvalidArgument(status)) RETURN_IF_ERROR(status);
+  }
+  return absl::OkStatus();
+}
 
 // Stands in where the head has no record to decide on.
 class EmptyTableParser final : public RowParser {
@@ -179,11 +224,14 @@ ParserOrError MakeTableParser(const Head& head, std::optional<TableKind> kind, c
     return std::make_unique<EmptyTableParser>(head.lines().empty() ? 0
                                                                    : head.lines().back().number);
   }
-  ASSIGN_OR_RETURN(TableLayout layout, DecideLayout(sample, kind, builder.options()));
-  const std::string description = layout.description;
-  auto parser = std::make_unique<TableParser>(std::move(layout), builder);
+  const auto is_feature = [&](absl::string_view name) { return builder.IsKnown(name); };
+  ASSIGN_OR_RETURN(const TableLayout layout,
+                   DecideLayout(sample, kind, builder.options(), is_feature));
+  auto parser = std::make_unique<TableParser>(layout, builder);
   RETURN_IF_ERROR(parser->Start());
-  builder.Note(description);
+  builder.Note(layout.description);
+  if (layout.kind == TableKind::kBaskets)
+    RETURN_IF_ERROR(MeetItems(sample.records, layout, builder));
   return parser;
 }
 

@@ -7,6 +7,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/str_replace.h"
 #include "client/formats/errors.h"
 #include "client/formats/fields.h"
 
@@ -159,10 +160,7 @@ TableSample SampleTable(const Head& head, std::optional<char> separator, char us
 }
 
 bool IsMissing(absl::string_view cell) {
-  for (const absl::string_view mark : {"", "?", "na", "n/a", "#n/a", "nan", "null"}) {
-    if (absl::EqualsIgnoreCase(cell, mark)) return true;
-  }
-  return false;
+  return IsOneOf(cell, {"", "?", "na", "n/a", "#n/a", "nan", "null"});
 }
 
 std::optional<double> ParseCell(absl::string_view cell, Dialect dialect) {
@@ -175,6 +173,8 @@ std::optional<double> ParseCell(absl::string_view cell, Dialect dialect) {
 }
 
 size_t CountWords(absl::string_view cell) {
+  const std::string spaced = absl::StrReplaceAll(cell, {{kNoBreakSpace, " "}});
+  cell = spaced;
   size_t words = 0;
   for (absl::string_view word; !(word = TakeWord(cell)).empty();) {
     // Characters from U+0E00, where Thai starts, have a first byte from E0.

@@ -1,6 +1,7 @@
 #ifndef BELIEFNET_CLIENT_FORMATS_TABLE_SAMPLE_H_
 #define BELIEFNET_CLIENT_FORMATS_TABLE_SAMPLE_H_
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -22,6 +23,7 @@ struct SampleRecord {
   uint64_t line = 0;
   bool follows_blank = false;
 
+  size_t filled() const { return cells.size() - std::count(cells.begin(), cells.end(), ""); }
   // Empty past the end.
   absl::string_view cell(size_t column) const {
     return column < cells.size() ? absl::string_view(cells[column]) : absl::string_view();

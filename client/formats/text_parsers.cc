@@ -1,10 +1,12 @@
 #include "client/formats/text_parsers.h"
 
+#include <algorithm>
 #include <optional>
 #include <utility>
 #include <vector>
 
 #include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "client/formats/errors.h"
 #include "client/formats/fields.h"
 #include "client/formats/input_limits.h"
@@ -87,6 +89,13 @@ class DocumentParser final : public RowParser {
   std::string text_;
 };
 
+// MALLET lets commas follow a name or a label.
+absl::string_view TakeField(absl::string_view& rest) {
+  const absl::string_view word = TakeWord(rest);
+  rest.remove_prefix(std::min(rest.find_first_not_of(", \t"), rest.size()));
+  return absl::StripSuffix(word, ",");
+}
+
 class MalletParser final : public RowParser {
  public:
   explicit MalletParser(RowBuilder& builder) : builder_(builder) {}
@@ -97,8 +106,8 @@ class MalletParser final : public RowParser {
     std::vector<absl::string_view> fields = absl::StrSplit(line.text, absl::MaxSplits('\t', 2));
     if (fields.size() < 3) {
       absl::string_view rest = line.text;
-      const absl::string_view name = TakeWord(rest);
-      const absl::string_view label = TakeWord(rest);
+      const absl::string_view name = TakeField(rest);
+      const absl::string_view label = TakeField(rest);
       if (label.empty()) return Malformed("the line has no label; it should read name label text");
       fields = {name, label, rest};
     }

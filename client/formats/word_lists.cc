@@ -9,6 +9,7 @@
 #include "client/formats/fields.h"
 #include "client/formats/input_limits.h"
 #include "client/formats/line_reader.h"
+#include "client/formats/spellings.h"
 #include "client/formats/status_macros.h"
 
 namespace beliefnet::formats {
@@ -59,7 +60,8 @@ absl::StatusOr<std::vector<std::string>> ReadVocabulary(const std::string& path)
 absl::StatusOr<std::vector<std::string>> ReadStopWords(const std::string& path) {
   std::vector<std::string> words;
   RETURN_IF_ERROR(ForEachLine(path, [&](const Line& line) {
-    return IsRemark(Trimmed(line.text)) ? absl::OkStatus() : AppendWords(line.text, " \t,;", words);
+    return IsRemark(Trimmed(line.text)) ? absl::OkStatus()
+                                        : AppendWords(Tidied(line.text), " ,;", words);
   }));
   return words;
 }
@@ -67,14 +69,14 @@ absl::StatusOr<std::vector<std::string>> ReadStopWords(const std::string& path) 
 absl::StatusOr<std::vector<SeedWords>> ReadSeedTopics(const std::string& path) {
   std::vector<SeedWords> topics;
   RETURN_IF_ERROR(ForEachLine(path, [&](const Line& line) {
-    const absl::string_view text = Trimmed(line.text);
+    const std::string text = Tidied(line.text);
     if (IsRemark(text)) return absl::OkStatus();
     const std::pair<absl::string_view, absl::string_view> parts =
         absl::StrSplit(text, absl::MaxSplits(':', 1));
     SeedWords& topic = topics.emplace_back();
     topic.name = std::string(Trimmed(parts.first));
     const bool has_commas = parts.second.find_first_of(",;") != parts.second.npos;
-    RETURN_IF_ERROR(AppendWords(parts.second, has_commas ? ",;" : " \t", topic.words));
+    RETURN_IF_ERROR(AppendWords(parts.second, has_commas ? ",;" : " ", topic.words));
     if (topic.name.empty() || topic.words.empty()) {
       return Malformed(Quoted(text), " does not read \"name: word word\"");
     }

@@ -22,6 +22,29 @@ void Require(bool promise, const std::string& what) {
   std::abort();
 }
 
+void RequireProbability(float value) {
+  Require(value >= 0 && value <= 1, "a probability is out of range");
+}
+
+void RequireFinite(const google::protobuf::RepeatedPtrField<v1::WeightedFeature>& features) {
+  for (const v1::WeightedFeature& feature : features) {
+    Require(std::isfinite(feature.weight()), "a feature's weight is not finite");
+  }
+}
+
+absl::Status CheckSample(const v1::SampleResponse& response) {
+  for (const v1::SampleResponse::Row& row : response.rows()) RequireFinite(row.features());
+  return absl::OkStatus();
+}
+
+absl::Status CheckCauses(const v1::DescribeCausesResponse& response) {
+  for (const v1::Cause& cause : response.causes()) {
+    RequireProbability(cause.prior());
+    RequireFinite(cause.top_features());
+  }
+  return absl::OkStatus();
+}
+
 template <typename Request>
 Request Mutated(ByteReader& input, Request request) {
   Mutate(input, request);
@@ -112,11 +135,10 @@ void AskForPosteriors(ByteReader& input, const Snapshot& snapshot) {
     Require(std::isfinite(posterior.anomaly()) && std::isfinite(posterior.standard_error()),
             "an anomaly or an error is not finite");
     for (const v1::Posterior::RankedCause& cause : posterior.causes()) {
-      Require(cause.probability() >= 0 && cause.probability() <= 1, "a posterior is out of range");
+      RequireProbability(cause.probability());
     }
-    for (const v1::WeightedFeature& feature : posterior.predictions()) {
-      Require(std::isfinite(feature.weight()), "a prediction is not finite");
-    }
+    for (const float probability : posterior.probabilities()) RequireProbability(probability);
+    RequireFinite(posterior.predictions());
   }
 }
 
@@ -133,18 +155,19 @@ void AskForScores(ByteReader& input, std::shared_ptr<const Snapshot> snapshot) {
 }
 
 void Query(int kind, ByteReader& input, const std::shared_ptr<const Snapshot>& snapshot) {
-  const auto discard = [](const auto&) { return absl::OkStatus(); };
   if (kind == 0) return AskForPosteriors(input, *snapshot);
   if (kind == 1) return AskForScores(input, snapshot);
   if (kind == 2) {
-    Sample(*snapshot, Mutated(input, v1::SampleRequest()), kFuzzLimits, {}, discard).IgnoreError();
+    Sample(*snapshot, Mutated(input, v1::SampleRequest()), kFuzzLimits, {}, CheckSample)
+        .IgnoreError();
   } else if (kind == 3) {
-    DescribeCauses(*snapshot, Mutated(input, v1::DescribeCausesRequest()), {}, discard)
+    DescribeCauses(*snapshot, Mutated(input, v1::DescribeCausesRequest()), {}, CheckCauses)
         .IgnoreError();
   } else if (kind == 4) {
     v1::FindNeighboursRequest request;
     request.set_feature("t0w0");
-    FindNeighbours(*snapshot, Mutated(input, request)).IgnoreError();
+    const auto response = FindNeighbours(*snapshot, Mutated(input, request));
+    if (response.ok()) RequireFinite(response->neighbours());
   } else if (kind == 5) {
     ExportGraph(*snapshot, Mutated(input, v1::ExportGraphRequest()), [](const auto& response) {
       for (const v1::Edge& edge : response.part().edges()) {

@@ -9,9 +9,11 @@
 #include <cmath>
 #include <cstdint>
 #include <cstdlib>
+#include <set>
 #include <sstream>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "beliefnet/rows.h"
 #include "client/formats/graph_tables.h"
@@ -43,7 +45,13 @@ InputOptions OptionsOf(uint8_t bits) {
   if (bits & 8) options.header = (bits & 2) != 0;
   if (bits & 16) options.text_columns = {bits & 4 ? "2" : "text"};
   if (bits & 32) options.id_column = bits & 4 ? "id" : "1";
-  if (bits & 64) options.transpose = true;
+  if (bits & 64) {
+    // Any other format refuses these at once.
+    if (kReader == "mm" || kReader == "uci") options.transpose = true;
+    if (kReader == "matrix") options.label_columns = {bits & 4 ? "2" : "label"};
+    if (bits & 2) options.item_case = bits & 1 ? LetterCase::kKeep : LetterCase::kIgnore;
+    options.known_names = [] { return std::vector<std::string>{"a", "Milk", "w^a", "class"}; };
+  }
   if (bits & 128) options.separator = "space";
   return options;
 }
@@ -96,7 +104,10 @@ void Fuzz(uint8_t bits, std::string_view content) {
   if (kReader == "graph") {
     ReadGraph(path, bits & 1);
   } else if (kReader == "words") {
-    ReadVocabulary(path).IgnoreError();
+    const absl::StatusOr<FeatureInfo> features = FeaturesOfOptions({.vocab = path});
+    if (features.ok()) {  // Respelling must not make two names one.
+      Require(std::set(features->names.begin(), features->names.end()).size() == features->count);
+    }
     ReadStopWords(path).IgnoreError();
     ReadSeedTopics(path).IgnoreError();
   } else {

@@ -23,7 +23,14 @@ for target in "${targets[@]}"; do
       cp tests/fixtures/format-*/*.model "$corpus"
       options=()
       ;;
-    *) options=(-dict=tests/fuzz/formats.dict) ;;
+    *)
+      # A reader's first byte chooses its options, and 0 chooses none.
+      for sample in tests/fuzz/samples/*; do
+        { printf '\0' && cat "$sample"; } >"$corpus/${sample##*/}"
+      done
+      { printf '\0' && gzip <tests/fuzz/samples/rows.svm; } >"$corpus/rows.svm.gz"
+      options=(-dict=tests/fuzz/formats.dict -max_len=1024)
+      ;;
   esac
   # With this many edges, the entropic schedule would take most of the time.
   "build-asan/fuzz/${target}_fuzzer" "$corpus" "${options[@]}" -max_total_time="$seconds" \

@@ -2,10 +2,9 @@
 #include "client/cli/commands/commands.h"
 #include "client/cli/input.h"
 #include "client/cli/json.h"
+#include "client/cli/model_flags.h"
 #include "client/cli/output.h"
-#include "client/cli/proto_fields.h"
 #include "client/cli/session.h"
-#include "client/formats/word_lists.h"
 #include "core/base/status_macros.h"
 
 namespace beliefnet::cli {
@@ -36,29 +35,19 @@ absl::Status Tokenize(CommandLine& line) {
   InputFlags input_flags(line);
   std::vector<std::string> paths;
   std::optional<std::string> text;
-  std::string stop_words_path;
+  TokenizerFlags tokenizer;
   v1::TokenizeRequest request;
   OutputFormat format = OutputFormat::kTable;
   line.Arguments("INPUT", paths, "Files, folders, or - for standard input", /*required=*/false);
   line.Option("--text TEXT", text, "A text to split, instead of INPUT");
   line.Option("--model MODEL", where.model, "Use this model's tokeniser, not the options below");
-  line.Option("--stop-words FILE", stop_words_path, "Words to drop, besides the English list");
-  FieldOption(line, "--keep-stop-words", request, "tokenizer.keep_english_stop_words",
-              "Do not drop the English list");
-  FieldOption(line, "--keep-case", request, "tokenizer.keep_case", "Do not fold letter case");
-  FieldOption(line, "--keep-numbers", request, "tokenizer.keep_numbers",
-              "Keep tokens with no letter");
-  FieldOption(line, "--min-length N", request, "tokenizer.min_length",
-              "The fewest characters in a token");
+  tokenizer.Declare(line);
   DeclareJson(line, format);
   RETURN_IF_ERROR(
       line.Parse({"--text \"The Café's Wi-Fi is down\"", "tickets.txt --model topics.bnet"}));
   if (paths.empty() != text.has_value())
     return absl::InvalidArgumentError("give either INPUT or --text");
-  if (!stop_words_path.empty()) {
-    ASSIGN_OR_RETURN(const auto words, formats::ReadStopWords(stop_words_path));
-    request.mutable_tokenizer()->mutable_stop_words()->Assign(words.begin(), words.end());
-  }
+  if (tokenizer.any()) RETURN_IF_ERROR(tokenizer.Apply(*request.mutable_tokenizer()));
   const bool has_model = !where.model.empty();
   if (has_model && request.has_tokenizer()) {
     return absl::InvalidArgumentError(

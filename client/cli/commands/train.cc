@@ -234,7 +234,8 @@ absl::Status Train(CommandLine& line) {
     ASSIGN_OR_RETURN(const InputFeatures features, DeclaredFeatures(flags.input.options));
     return CreateOnly(session, setup, features, flags.format);
   }
-  ASSIGN_OR_RETURN(Input input, Input::Open(session, flags.paths, flags.input));
+  ASSIGN_OR_RETURN(Input input,
+                   Input::Open(session, flags.paths, flags.input, setup.graph_features()));
   CatchInterruptions();
   return TrainOn(flags, session, setup, input);
 }

@@ -122,5 +122,34 @@ TEST_F(FormatsTest, AGraphOfNumbersMatchesByNumberInAnyOrder) {
   EXPECT_NEAR(Score("ordered.bnet c.svm"), expected, 1e-3);
 }
 
+TEST_F(FormatsTest, ItemsMatchTheModelsInAnyLetterCase) {
+  Out("tr a-z A-Z < baskets.csv > upper.baskets; tr a-z A-Z < vocab.txt > upper.txt");
+  WriteReversedEdges(Corpus::Word);
+  Out("beliefnet train open.bnet baskets.csv --epochs 2");
+  Out("beliefnet train graph.bnet upper.baskets --edges edges.csv --epochs 2 --item-case ignore");
+  for (const std::string model : {"open.bnet", "graph.bnet"}) {
+    const double expected = Score(model + " baskets.csv");
+    EXPECT_EQ(Score(model + " upper.baskets --item-case ignore"), expected);
+    EXPECT_EQ(Score(model + " c.svm --vocab upper.txt"), expected);
+  }
+}
+
+TEST_F(FormatsTest, AModelThatKeepsCaseNeedsNoOptionLater) {
+  Write("a.baskets", "Milk,tea\nmilk,jam\nMilk,tea\nmilk,jam\n");
+  Out("beliefnet train m.bnet a.baskets --item-case keep --epochs 1");
+  EXPECT_EQ(Json("beliefnet evaluate m.bnet a.baskets").at("log_likelihood"),
+            Json("beliefnet evaluate m.bnet a.baskets --item-case keep").at("log_likelihood"));
+}
+
+TEST_F(FormatsTest, SeedsTakeTheSpellingOfTheItems) {
+  Write("a.baskets", "whole milk,tea\nwhole milk,jam\ntea,jam\n");
+  Write("seeds.txt", "dairy: Whole\u00A0Milk, TEA\n");
+  for (int run = 0; run < 2; ++run)
+    Out("beliefnet train m.bnet a.baskets --seed-words seeds.txt --epochs 1");
+  Out("beliefnet export m.bnet --to graph");
+  EXPECT_THAT(Read("graph/edges.csv"), testing::HasSubstr("dairy,whole milk,"));
+  EXPECT_THAT(Read("graph/nodes.csv"), testing::Not(testing::HasSubstr("TEA")));
+}
+
 }  // namespace
 }  // namespace beliefnet::cli

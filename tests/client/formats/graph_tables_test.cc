@@ -29,7 +29,7 @@ TEST(CsvCellTest, FormulasStayText) {
   EXPECT_EQ(CsvTextCell("=1+1"), "'=1+1");
   EXPECT_EQ(CsvTextCell("@SUM(A1)"), "'@SUM(A1)");
   EXPECT_EQ(CsvTextCell("-2"), "'-2");
-  EXPECT_EQ(CsvTextCell(" +cmd"), "' +cmd");
+  EXPECT_EQ(CsvTextCell(" +cmd"), "\"' +cmd\"");
   EXPECT_EQ(CsvTextCell("'=1"), "''=1");
   EXPECT_EQ(CsvTextCell("a;=\"1\""), "\"a;=\"\"1\"\"\"");
   EXPECT_EQ(CsvTextCell("'tis"), "'tis");
@@ -38,9 +38,10 @@ TEST(CsvCellTest, FormulasStayText) {
 }
 
 v1::Graph RandomGraph(std::mt19937& random, Family family) {
-  const Lines pieces = {"a", "é",   "=",        "-",    "+",  "@",           "'",
-                        " ", "\"",  ",",        ";",    "\t", "\n",          "\r",
-                        "#", "```", "\xC2\xA0", "name", "NA", "\xEF\xBB\xBF"};
+  const Lines pieces = {
+      "a", "é",       "=",   "-",  "+", "@",   "'",        " ",    "\"", ",",
+      ";", "\t",      "\n",  "\r", "#", "```", "\xC2\xA0", "name", "NA", "\xEF\xBB\xBF",
+      "A", "e\u0301", {'\0'}};
   const auto name = [&] {
     std::string text;
     for (int n = 1 + random() % 4; n > 0; --n) text += pieces[random() % pieces.size()];
@@ -58,8 +59,8 @@ v1::Graph RandomGraph(std::mt19937& random, Family family) {
     node.set_role(static_cast<v1::Role>(random() % 3));
     set_value(node);
     v1::Edge& edge = *graph.add_edges();
-    edge.set_parent(name());
-    edge.set_child(name());
+    edge.set_parent(graph.nodes(static_cast<int>(random() % (i + 1))).name());
+    edge.set_child(node.name());
     set_value(edge);
   }
   return graph;
@@ -70,13 +71,9 @@ TEST_F(GraphTablesTest, AnyGraphComesBackBitForBit) {
   for (int round = 0; round < 30; ++round) {
     const Family family = round % 2 ? Family::kSbn : Family::kNoisyOr;
     std::ostringstream nodes, edges;
+    const v1::Graph whole = RandomGraph(random, family);
     WriteGraphHeaders(family, /*locked=*/true, nodes, edges);
-    v1::Graph whole;
-    for (int part = 0; part < 2; ++part) {
-      const v1::Graph graph = RandomGraph(random, family);
-      WriteGraphPart(graph, /*locked=*/true, nodes, edges);
-      whole.MergeFrom(graph);
-    }
+    WriteGraphPart(whole, /*locked=*/true, nodes, edges);
     ASSERT_OK_AND_ASSIGN(const GraphTables tables,
                          ReadGraphTables(Write("n.csv", nodes.str()), Write("e.csv", edges.str())));
     EXPECT_EQ(tables.family, family);
@@ -90,6 +87,7 @@ TEST_F(GraphTablesTest, TablesAreReadAsPeopleSaveThem) {
            "\xEF\xBB\xBFNote,PROBABILITY , Child,Parent\r\nx, 2.5e-1,fever ,flu\r\n,,,\r\n",
            "My graph;;\n;;\nparent;child;probability;\n\nflu;fever;0,25;",
            "\"parent\"\t\"child\"\t\"probability\"\tweight\nflu\tfever\t25%\t9\n",
+           "parent,child,probability\n,,(%)\nflu,fever,0.25\nTotal,,0.25\n",
        }) {
     ASSERT_OK_AND_ASSIGN(const GraphTables tables, Edges(content));
     std::ostringstream nodes, edges;
@@ -100,6 +98,32 @@ TEST_F(GraphTablesTest, TablesAreReadAsPeopleSaveThem) {
   ASSERT_OK_AND_ASSIGN(const GraphTables bare, Edges("parent,child\na,b\n"));
   EXPECT_FALSE(bare.family);
   EXPECT_FALSE(bare.graph.edges(0).has_value());
+}
+
+TEST_F(GraphTablesTest, ANodeCalledTotalIsNotARowOfTotals) {
+  const auto nodes = [this](const std::string& last) {
+    return ReadGraphTables(Write("n.csv", "name,role,leak\n,,-\na,,0.1\nb,,0.2\n" + last), "")
+        .value()
+        .graph.nodes_size();
+  };
+  EXPECT_EQ(nodes("Total,,0.3\n"), 2);
+  EXPECT_EQ(nodes("Total,,0.5\n"), 3);
+  EXPECT_EQ(nodes("total,observed,0.3\n"), 3);
+}
+
+TEST_F(GraphTablesTest, NamesMatchWhateverTheirSpacesAndAccentsButNotInAnotherCase) {
+  ASSERT_OK_AND_ASSIGN(
+      const GraphTables tables,
+      Edges("parent,child\na,sore\u00A0throat\nb,\"sore  throat \"\nb,cafe\u0301\n"));
+  EXPECT_EQ(tables.graph.edges(0).child(), "sore throat");
+  EXPECT_EQ(tables.graph.edges(1).child(), "sore throat");
+  EXPECT_EQ(tables.graph.edges(2).child(), "caf\u00E9");
+  EXPECT_TRUE(FailsWith(Edges("parent,child\nflu,a\nFLU,b\n"), kInvalid,
+                        "edges.csv:3: \"FLU\" differs from \"flu\" only in letter case"));
+  EXPECT_TRUE(ReadGraphTables(Write("n.csv", "name\nflu\nFLU\n"), Path("edges.csv")).ok());
+  EXPECT_TRUE(ReadGraphTables("", Path("edges.csv"), Family::kSbn, GraphUse::kEdit).ok());
+  EXPECT_TRUE(Edges("parent,child\nFever,fever\n").ok());
+  EXPECT_TRUE(FailsWith(Edges(std::string("parent,child\na,b\0\n", 18)), kInvalid, "NUL"));
 }
 
 TEST_F(GraphTablesTest, ErrorsGiveLineAndCause) {
@@ -134,7 +158,7 @@ TEST_F(WordListsTest, StopWordsAndSeedsMayBePartedInAnyUsualWay) {
             (Lines{"a", "b", "c", "d", "e"}));
   ASSERT_OK_AND_ASSIGN(
       const auto topics,
-      ReadSeedTopics(Write("s", "ball games: bat  goal\n\nfood : whole milk, tea\n")));
+      ReadSeedTopics(Write("s", "ball games: bat \u00A0goal\n\nfood : whole\u00A0milk, tea\n")));
   ASSERT_EQ(topics.size(), 2u);
   EXPECT_EQ(topics[0].name, "ball games");
   EXPECT_EQ(topics[0].words, (Lines{"bat", "goal"}));

@@ -58,7 +58,7 @@ TEST_F(ParsersTest, ErrorsGiveFileLineAndCause) {
       {"a.svm", "1 4294967297:1\n", "limit of 100000000 features"},
       {"a.ldac", "2 1:1\n", "a.ldac:1: the line declares 2 pairs and has 1"},
       {"a.vw", "1 a b\n", "a.vw:1: the line has no |"},
-      {"a.vw", "| a:x\n", "\"x\" is not a finite number"},
+      {"a.vw", "| a:1x\n", "\"1x\" is not a finite number"},
       {"a.mallet", "a b c\nalone\n", "a.mallet:2: the line has no label"},
       {"a.uci", "2\n2\n2\n1 1 1\n", "ends after 1 of the 2 entries"},
       {"a.uci", "2\n2\n1\n1 1 1\n2 2 1\n", "a.uci:5: there are more than the 1 entries"},
@@ -125,6 +125,24 @@ TEST_F(ParsersTest, VowpalWabbitKeepsTagsScalesAndNamespaces) {
       (Lines{"zebra=size^tall:3 says^hi", "two=plain", "3=", "4=says^x"}));
   EXPECT_EQ(Read("a.vw", "|words a b:2\n|words c\n"), (Lines{"a b:2", "c"}));
   EXPECT_EQ(Read("a.vw", "| 0:2 1\n", {.vocab = Write("vocab.txt", "a\nb\n")}), Lines{"a:2 b"});
+}
+
+TEST_F(ParsersTest, WhatTheFormatsOwnToolsAlsoTake) {
+  EXPECT_EQ(Read("a.svm", "1 qid:1 sid:2 cost:0.5 2:1\n"), Lines{"1"});
+  EXPECT_EQ(Read("a.svm", "# Column indices are zero-based\n1 2:1\n"), Lines{"2"});
+  EXPECT_EQ(Read("a.vw", "| city:paris n:2\n"), Lines{"city:paris n:2"});
+  EXPECT_EQ(Read("a.mallet", "d1, en , one two\n", {.with_ids = true}), Lines{"d1=one two"});
+}
+
+TEST_F(ParsersTest, VowpalWabbitNamespacesAreNamedAsInTraining) {
+  EXPECT_EQ(Read("a.vw", "|w a b\n",
+                 {.known_names =
+                      [] {
+                        return Lines{"w^b", "x^c"};
+                      }}),
+            Lines{"w^a w^b"});
+  EXPECT_EQ(Read("a.vw", "|w a |x c\n", {.known_names = [] { return Lines{"a"}; }}),
+            Lines{"a x^c"});
 }
 
 TEST_F(ParsersTest, MalletLinesGiveNamesAndText) {

@@ -60,6 +60,7 @@ TEST_F(RowReaderTest, LinesOfAnyLengthAndEndingSurviveBuffersAndArchives) {
   EXPECT_TRUE(Read("a.text.zst", Zstd(text.substr(0, cut)) + Zstd(text.substr(cut))) == lines);
   EXPECT_EQ(report_.bytes_read, report_.bytes_total);
   EXPECT_TRUE(Read("unmarked.text", Gzip(text)) == lines);
+  EXPECT_EQ(Read("padded.text", Gzip("a") + std::string(512, '\0')), Lines{"a"});
 }
 
 TEST_F(RowReaderTest, AnArchiveCutAnywhereIsAnError) {
@@ -123,7 +124,7 @@ TEST_F(RowReaderTest, SkippedRowsAreCountedAndLeaveNoTrace) {
   EXPECT_EQ(report_.skipped_rows, 2u);
   EXPECT_EQ(features_.count, 2u);
   EXPECT_THAT(report_.notes, Contains(HasSubstr("a.svm: skipped line 2")));
-  EXPECT_EQ(Read("a.vw", "| a\n| b c:x\n\xFF\n| d\n", skipping), (Lines{"1=a", "4=d"}));
+  EXPECT_EQ(Read("a.vw", "| a\n| b c:1x\n\xFF\n| d\n", skipping), (Lines{"1=a", "4=d"}));
   EXPECT_THAT(Error("a.uci", "1\n1\n1\nx\n", skipping), HasSubstr("a.uci:4"));
 }
 
@@ -143,6 +144,13 @@ TEST_F(RowReaderTest, AFolderOfDocumentsGivesARowForEachAndCountsTheRest) {
                    at + "d.txt=", at + "e\\xe9.txt=odd name"}));
   EXPECT_EQ(report_.skipped_files, 4u);
   EXPECT_THAT(report_.notes, Contains(HasSubstr("picture.png:1: this is not UTF-8")));
+}
+
+TEST_F(RowReaderTest, SkippedFilesDoNotCrowdOutWhatWasDecided) {
+  for (int i = 0; i < 12; ++i) Write("parts/." + std::to_string(i), "");
+  Write("parts/a.csv", "id,text\n1,hello\n");
+  ASSERT_OK(ReadPaths({Path("parts")}));
+  EXPECT_THAT(report_.notes, Contains(HasSubstr("text from column")));
 }
 
 TEST_F(RowReaderTest, AFolderOfDataFilesGivesTheirRows) {

@@ -128,8 +128,31 @@ TEST_F(TablesTest, ARowOfTheWrongWidthIsAnError) {
   EXPECT_THAT(Error("a.data", "1,0,1\n0,0,1\n1,1,1\n0,1\n"),
               HasSubstr("a.data:4: the row has 2 cells"));
   EXPECT_THAT(Error("a.data", "1,0,1\n", {.features = 4}), HasSubstr("has 3 columns of numbers"));
-  EXPECT_THAT(Error("a.csv", "id,a,b\np,1,0\nq,1,1\nTotal,2,1\n"),
-              HasSubstr("a.csv:4: a row of totals"));
+  EXPECT_THAT(Error("a.csv", "id,a,b\np,1,0\nq,1,1\nTotal,2,0\n"),
+              HasSubstr("a.csv:4: this looks like a row of totals"));
+}
+
+TEST_F(TablesTest, UnitsAndTotalsAreNotRows) {
+  EXPECT_EQ(Read("a.csv", "id,a,b\n,kg,(m)\np,1,0\nq,1,1\nTotal,2,1\n"), (Lines{"a", "a b"}));
+  EXPECT_EQ(Read("a.csv", "a,b\n-,-\n1,0\n1,1\n"), (Lines{"a", "a b"}));
+  EXPECT_EQ(Read("a.csv", "text,n\n,%\none,1\ntwo,2\nTotal,3\n"), (Lines{"one", "two"}));
+  EXPECT_EQ(Read("a.csv", "text,n\none,1\ntwo,2\nTotal,1\n"), (Lines{"one", "two", "Total"}));
+  EXPECT_EQ(Read("a.csv", "a,b\nNA,NA\n1,0\n1,1\n").size(), 3u);
+  EXPECT_THAT(Error("a.csv", "id,a,b\np,x,y\nq,1,0\nr,1,1\n"), HasSubstr("a.csv:2: column 2"));
+}
+
+TEST_F(TablesTest, AColumnOfClassLabelsIsNotAFeature) {
+  const std::string rows = "\n1,1,1\n0,1,0\n";
+  EXPECT_EQ(Read("a.csv", "Label,a,b" + rows), (Lines{"a b", "a"}));
+  EXPECT_EQ(Read("a.csv", "x1,x2,y" + rows), (Lines{"x1 x2", "x2"}));
+  EXPECT_EQ(Read("a.csv", "w,x,y" + rows), (Lines{"w x y", "x"}));
+  EXPECT_THAT(Error("a.csv", "a,class,b" + rows), HasSubstr("give --label-column"));
+  EXPECT_EQ(Read("a.csv", "a,class,b" + rows, {.label_columns = {"class"}}), (Lines{"a b", ""}));
+  const Lines as_feature = {"a b target", "b"};
+  EXPECT_EQ(Read("a.csv", "a,b,target" + rows, {.label_columns = {"none"}}), as_feature);
+  EXPECT_EQ(Read("a.csv", "a,b,target" + rows, {.known_names = [] { return Lines{"target"}; }}),
+            as_feature);
+  EXPECT_EQ(Read("a.csv", "7,0,1\n3,1,0\n", {.label_columns = {"1"}}), (Lines{"1", "0"}));
 }
 
 TEST_F(TablesTest, AMatrixNamesItsFeaturesInAnyOrder) {
@@ -146,6 +169,7 @@ TEST_F(TablesTest, TheIndexThatPandasAndRWriteIsNotAFeature) {
   EXPECT_EQ(Read("a.csv", ",a,b\n0,1,0\n1,1,1\n", {.with_ids = true}), (Lines{"0=a", "1=a b"}));
   EXPECT_EQ(Read("a.csv", ",0,1,2\n0,1,0,0\n1,0,0,1\n"), (Lines{"0", "2"}));
   EXPECT_EQ(Read("a.csv", "\"\",\"a\",\"b\"\n\"r\",1,0\n", {.with_ids = true}), Lines{"r=a"});
+  EXPECT_EQ(Read("a.csv", "# a,b\n1,0\n"), Lines{"a"});
   EXPECT_EQ(Read("a.csv", "cat,id,dog\n1,0,0\n0,1,0\n0,0,1\n"), (Lines{"cat", "id", "dog"}));
 }
 
@@ -177,12 +201,36 @@ TEST_F(TablesTest, BasketsMayBeRaggedPaddedOrNumbered) {
   EXPECT_THAT(Error("a.csv", "tea,dark rye bread\n"), HasSubstr("--format baskets"));
 }
 
+TEST_F(TablesTest, AnItemHasOneSpelling) {
+  EXPECT_EQ(Read("a.baskets", "MILK,rye\u00A0 bread,cafe\u0301\nmilk,Rye Bread\nmilk,CAF\u00C9\n"),
+            (Lines{"milk rye bread caf\u00E9", "milk rye bread", "milk caf\u00E9"}));
+  EXPECT_EQ(Read("a.baskets", "Milk\nmilk\n", {.item_case = LetterCase::kKeep}),
+            (Lines{"Milk", "milk"}));
+  EXPECT_EQ(Read("a.jsonl", R"(["US","us","e\u0301 "," "])"), Lines{"US us \u00E9  "});
+}
+
+TEST_F(TablesTest, IdsThatDifferInCaseAreNeitherMergedNorKeptApartByGuess) {
+  EXPECT_THAT(Error("a.baskets", "x7Q\nX7q\n"),
+              HasSubstr("a.baskets:2: \"X7q\" differs from \"x7Q\""));
+  EXPECT_EQ(Read("a.baskets", "x7Q\nX7q\n", {.item_case = LetterCase::kIgnore}), Lines(2, "x7Q"));
+  EXPECT_EQ(Read("a.csv", "a,A\n1,1\n"), Lines{"a A"});
+}
+
 TEST_F(TablesTest, WhatStandsAboveBasketsIsNotTakenForOne) {
   std::string baskets;
   for (int i = 0; i < 5; ++i) baskets += "a,b,c\nb\n";
   EXPECT_EQ(Read("a.baskets", "Item 1,Item 2,Item 3\n" + baskets).size(), 10u);
   EXPECT_THAT(Error("a.baskets", "Sales\n\n" + baskets), HasSubstr("may be a title"));
   EXPECT_EQ(Read("a.baskets", "Sales\n\n" + baskets, {.skip_lines = 1}).size(), 10u);
+  EXPECT_THAT(Error("a.baskets", "Sales,,\n" + baskets), HasSubstr("may be a title"));
+  EXPECT_EQ(Read("a.baskets", "First product,Second product\n" + baskets).size(), 10u);
+  EXPECT_EQ(Read("a.baskets", "Order,what\n7,a,b\n", {.with_ids = true}), Lines{"7=a b"});
+  EXPECT_THAT(Error("a.baskets", "Order,what\n7,a\n7,b\n"), HasSubstr("on one line"));
+  EXPECT_THAT(Error("a.baskets", "one,two,three\n" + baskets), HasSubstr("line 1: nothing on it"));
+  EXPECT_EQ(Read("a.baskets", "one,two,three\n" + baskets, {.header = false}).size(), 11u);
+  EXPECT_EQ(Read("a.baskets", "hygiene articles\na,b\n").size(), 2u);
+  // Where most items are rare, so may those of the first basket be.
+  EXPECT_EQ(Read("a.baskets", "a,b\nc\nd,e\nf\ng,h\ni\nj,k\nl\nm\n").size(), 9u);
 }
 
 TEST_F(TablesTest, RowsBeyondTheHeadAreReadAlike) {
