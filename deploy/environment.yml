@@ -28,6 +28,7 @@ dependencies:
   # The command line.
   - cli11
   - fast_float
+  - mimalloc
   - nlohmann_json
   - simdjson
   - zlib

@@ -13,7 +13,7 @@ for group in "${@:-build}"; do
         libabsl-dev libgrpc++-dev libprotobuf-dev libssl-dev
         libeigen3-dev libhwy-dev libicu-dev libxxhash-dev
         libsqlite3-dev libspdlog-dev prometheus-cpp-dev libcivetweb-dev civetweb
-        libcli11-dev libcsv-dev libfast-float-dev libsimdjson-dev libzstd-dev
+        libcli11-dev libcsv-dev libfast-float-dev libmimalloc-dev libsimdjson-dev libzstd-dev
         nlohmann-json3-dev zlib1g-dev
       ) ;;
     demo) packages+=(dict-foldoc) ;;

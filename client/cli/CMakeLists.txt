@@ -20,6 +20,12 @@ target_include_directories(beliefnet PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generat
 target_link_libraries(beliefnet PRIVATE
   beliefnet::client beliefnet_formats beliefnet_server_rpc beliefnet_training_plan
   absl::str_format absl::time CLI11::CLI11 nlohmann_json::nlohmann_json)
+# Rows of tokens, and graphs, are millions of small strings, which mimalloc serves faster than the
+# C library does. The server goes without: its threads come and go, and mimalloc then holds more.
+if(NOT BELIEFNET_SANITIZE)
+  find_package(mimalloc CONFIG REQUIRED)
+  target_link_libraries(beliefnet PRIVATE mimalloc)
+endif()
 target_compile_definitions(beliefnet PRIVATE BELIEFNET_VERSION="${PROJECT_VERSION}")
 target_compile_options(beliefnet PRIVATE ${BELIEFNET_WARNINGS})
 # It runs once, and optimising it takes half a minute.

@@ -11,6 +11,10 @@ namespace {
 
 // Powers of two, so that a batch is a whole number of a learner's steps.
 constexpr size_t kBatchRows = 2048;
+// A noisy-OR network learns rows with fewer entries than this so quickly that its threads would
+// wait between such batches.
+constexpr uint64_t kShortRowEntries = 16;
+constexpr size_t kShortRowsBatchRows = 8192;
 constexpr size_t kFewestTimedBatchRows = 256;
 // A budget in time is kept to within one batch, so it spans at least this many.
 constexpr double kBatchesPerBudget = 50;
@@ -20,6 +24,15 @@ constexpr double kWarmUpBytesPerSecond = 3e6;
 
 // The most of the time that saving the model file may take.
 constexpr double kSavingShare = 0.01;
+
+// Text has not been split yet, so its words are guessed from its length.
+uint64_t Entries(const v1::Rows& rows) {
+  constexpr uint64_t kBytesPerWord = 7;
+  uint64_t entries = rows.sparse().feature_ids_size();
+  for (const v1::TokenRow& row : rows.tokens().rows()) entries += row.tokens_size();
+  for (const std::string& text : rows.text().rows()) entries += text.size() / kBytesPerWord;
+  return entries;
+}
 
 absl::Status PrintScores(const v1::TrainResponse& response) {
   Table table(OutputFormat::kCsv, {});
@@ -35,6 +48,7 @@ TrainingRun::TrainingRun(const Session& session, const v1::Model& model, const R
     : session_(session),
       options_(options),
       step_rows_(std::max(model.settings().step_rows(), 1U)),
+      is_noisy_or_(!model.spec().has_sbn()),
       warm_up_end_row_(model.warm_up_rows_left()),
       next_save_seconds_(options.save_seconds),
       warming_up_(model.state() == v1::Model::STATE_WARMING_UP),
@@ -60,7 +74,8 @@ client::TrainingOptions TrainingRun::StreamOptions() {
 
 size_t TrainingRun::BatchRows() const {
   if (options_.batch_rows > 0) return options_.batch_rows;
-  size_t rows = kBatchRows;
+  const bool short_rows = is_noisy_or_ && entries_sent_ < kShortRowEntries * rows_sent_;
+  size_t rows = short_rows ? kShortRowsBatchRows : kBatchRows;
   if (options_.seconds.has_value()) {
     const std::lock_guard lock(mutex_);
     const double rate = recent_seconds_ > 0 ? recent_rows_ / recent_seconds_ : 0;
@@ -71,6 +86,7 @@ size_t TrainingRun::BatchRows() const {
 }
 
 absl::Status TrainingRun::Send(v1::Rows rows, const v1::Schedule& schedule, bool flush) {
+  entries_sent_ += Entries(rows);
   bool rate_unknown = false;
   {
     const std::lock_guard lock(mutex_);

@@ -69,9 +69,11 @@ class TrainingRun {
   const Session& session_;
   const RunOptions options_;
   const size_t step_rows_;
+  const bool is_noisy_or_;
   const Stopwatch clock_;
   ProgressBar bar_{"training"};
   uint64_t rows_sent_ = 0;
+  uint64_t entries_sent_ = 0;
   uint64_t rows_saved_ = 0;
   uint64_t warm_up_end_row_;
   double warm_up_bytes_ = 0;
