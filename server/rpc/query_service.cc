@@ -33,9 +33,9 @@ class QueryService final : public v1::QueryService::Service {
     return gate_.Serve(context, __func__, Role::kRead, [&](const WorkContext& work) {
       return ReadEach<v1::InferStreamRequest>(
           context, stream, [&](const v1::InferStreamRequest& request, bool) {
-            const ArenaMessage<v1::InferStreamResponse> response;
-            RETURN_IF_ERROR(Answer(request.request(), work, *response->mutable_response()));
-            return Send(stream, *response);
+            v1::InferStreamResponse response;
+            RETURN_IF_ERROR(Answer(request.request(), work, *response.mutable_response()));
+            return Send(stream, response);
           });
     });
   }

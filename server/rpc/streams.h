@@ -3,7 +3,6 @@
 
 // Reading and writing the messages of streaming calls.
 
-#include <google/protobuf/arena.h>
 #include <google/protobuf/message.h>
 #include <grpcpp/server_context.h>
 #include <grpcpp/support/sync_stream.h>
@@ -32,32 +31,18 @@ absl::Status WhyReadFailed(const grpc::ServerContextBase& context,
 // two places where a close alone changes a model wait this long first.
 inline constexpr std::chrono::milliseconds kCancellationLag(100);
 
-// An empty message that lives in an arena of its own. Rows and results are many small objects,
-// which an arena allocates and frees together.
-template <typename Message>
-class ArenaMessage {
- public:
-  Message& operator*() const { return *message_; }
-  Message* operator->() const { return message_; }
-
- private:
-  google::protobuf::Arena arena_;
-  Message* const message_ = Message::default_instance().New(&arena_);
-};
-
 // Calls `take(request, is_first)` for each request. Returns OK only if there was one at least, and
 // the client closed its side cleanly.
 template <typename Request, typename Reader, typename Take>
 absl::Status ReadEach(const grpc::ServerContext* context, Reader* reader, Take take) {
-  for (bool first = true;; first = false) {
-    const ArenaMessage<Request> request;
-    MarkUnread(*request);
-    if (!reader->Read(&*request)) {
-      RETURN_IF_ERROR(WhyReadFailed(*context, *request));
-      return first ? absl::InvalidArgumentError("the stream has no request") : absl::OkStatus();
-    }
-    RETURN_IF_ERROR(take(*request, first));
+  Request request;
+  bool first = true;
+  for (MarkUnread(request); reader->Read(&request); MarkUnread(request)) {
+    RETURN_IF_ERROR(take(request, first));
+    first = false;
   }
+  RETURN_IF_ERROR(WhyReadFailed(*context, request));
+  return first ? absl::InvalidArgumentError("the stream has no request") : absl::OkStatus();
 }
 
 template <typename Writer, typename Response>
