@@ -249,7 +249,8 @@ class GraphReader {
     ASSIGN_OR_RETURN(std::string name, table.Key(key));
     if (const std::string* const spelling = names_.Find(name)) return *spelling;
     if (const std::string* const other = names_.FindInAnyCase(name); other && *other != parent) {
-      return Malformed(Quoted(name), " differs from ", Quoted(*other), " only in letter case; ",
+      return Malformed(Quoted(name), " differs from ", Quoted(*other),
+                       " only in case or punctuation; ",
                        "write them alike if they are one node, or list both in --nodes if two");
     }
     names_.Add(name);

@@ -180,7 +180,7 @@ absl::StatusOr<absl::string_view> RowBuilder::Spell(absl::string_view name, Lett
   ASSIGN_OR_RETURN(const absl::string_view spelling, features_.spellings.Match(name, letter_case));
   if (!noted_case_ && spelling != name && Tidied(spelling) != Tidied(name)) {
     noted_case_ = true;
-    Note(absl::StrCat("letter case is ignored, so ", Quoted(name), " is ", Quoted(spelling),
+    Note(absl::StrCat(Quoted(name), " is read as ", Quoted(spelling),
                       " (--item-case keep tells them apart)"));
   }
   return spelling;

@@ -44,8 +44,12 @@ std::string Normalized(absl::string_view name, const icu::Normalizer2* (*form)(U
 }
 
 std::string Folded(absl::string_view name) {
-  return IsPlain(name) ? absl::AsciiStrToLower(name)
-                       : Normalized(name, icu::Normalizer2::getNFKCCasefoldInstance);
+  std::string folded = IsPlain(name) ? absl::AsciiStrToLower(name)
+                                     : Normalized(name, icu::Normalizer2::getNFKCCasefoldInstance);
+  std::replace_if(
+      folded.begin(), folded.end(), [](char c) { return c == '-' || c == '_'; }, ' ');
+  if (folded.size() > 1 && folded.back() == '.') folded.pop_back();
+  return folded;
 }
 
 // "Milk", "MILK" and "Vitamin C" are words, while "Ab", "b7x" and "aBcD" may be ids.
@@ -91,7 +95,8 @@ absl::StatusOr<absl::string_view> Spellings::Match(absl::string_view name, Lette
   const std::string* const other = letter_case == LetterCase::kKeep ? nullptr : FindInAnyCase(tidy);
   if (other && letter_case == LetterCase::kIgnoreInWords &&
       !(LooksLikeWords(tidy) && LooksLikeWords(*other))) {
-    return Malformed(Quoted(tidy), " differs from ", Quoted(*other), " only in letter case; give ",
+    return Malformed(Quoted(tidy), " differs from ", Quoted(*other),
+                     " only in case or punctuation; give ",
                      "--item-case ignore if they are one item, or --item-case keep if two");
   }
   last_match_ = other ? *other : tidy;

@@ -17,7 +17,8 @@ namespace beliefnet::formats {
 std::string Tidied(absl::string_view name);
 
 // Gives one spelling to names that people type in several ways. Names that are equal when tidied
-// are one. So are those that differ in letter case, until case is found to matter.
+// are one. So are those that differ in letter case, until case is found to matter. A full
+// stop at the end, and a hyphen or underscore for a space, count as differences of case.
 class Spellings {
  public:
   // Makes `name` a spelling, exactly as it is. Case matters once two of them differ in that alone.

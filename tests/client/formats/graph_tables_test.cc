@@ -119,7 +119,7 @@ TEST_F(GraphTablesTest, NamesMatchWhateverTheirSpacesAndAccentsButNotInAnotherCa
   EXPECT_EQ(tables.graph.edges(1).child(), "sore throat");
   EXPECT_EQ(tables.graph.edges(2).child(), "caf\u00E9");
   EXPECT_TRUE(FailsWith(Edges("parent,child\nflu,a\nFLU,b\n"), kInvalid,
-                        "edges.csv:3: \"FLU\" differs from \"flu\" only in letter case"));
+                        "edges.csv:3: \"FLU\" differs from \"flu\" only in case"));
   EXPECT_TRUE(ReadGraphTables(Write("n.csv", "name\nflu\nFLU\n"), Path("edges.csv")).ok());
   EXPECT_TRUE(ReadGraphTables("", Path("edges.csv"), Family::kSbn, GraphUse::kEdit).ok());
   EXPECT_TRUE(Edges("parent,child\nFever,fever\n").ok());

@@ -206,6 +206,7 @@ TEST_F(TablesTest, AnItemHasOneSpelling) {
             (Lines{"milk rye bread caf\u00E9", "milk rye bread", "milk caf\u00E9"}));
   EXPECT_EQ(Read("a.baskets", "Milk\nmilk\n", {.item_case = LetterCase::kKeep}),
             (Lines{"Milk", "milk"}));
+  EXPECT_EQ(Read("a.baskets", "ice tea\nIce-Tea.\n"), Lines(2, "ice tea"));
   EXPECT_EQ(Read("a.jsonl", R"(["US","us","e\u0301 "," "])"), Lines{"US us \u00E9  "});
 }
 
