@@ -45,8 +45,8 @@ constexpr uint64_t kCheapRows = 200'000;
 
 TrainingPlan::TrainingPlan(const Budget& budget, uint64_t dataset_rows)
     : budget_(budget), dataset_rows_(dataset_rows) {
-  const bool watched = !budget.given() ||
-                       (budget.early_stop && budget.epochs.value_or(kSafeEpochs + 1) > kSafeEpochs);
+  const bool watched = !budget.given() || (budget.early_stop && budget.can_overfit &&
+                                           budget.epochs.value_or(kSafeEpochs + 1) > kSafeEpochs);
   if (watched && dataset_rows / kRowsPerHeldOutRow >= kFewestHeldOut) {
     held_out_rows_ = std::min(dataset_rows / kRowsPerHeldOutRow, kMostHeldOut);
   } else if (!budget.given()) {
@@ -92,7 +92,7 @@ void TrainingPlan::Record(const Spent& spent, std::optional<double> gain) {
   next_score_row_ = std::max(static_cast<uint64_t>(kScoreSpacing * static_cast<double>(spent.rows)),
                              spent.rows + kRowsPerScoredRow * held_out_rows_);
   if (gain.has_value()) scores_.push_back({spent.rows, *gain});
-  overfitted_ = IsFalling();
+  overfitted_ = budget_.can_overfit && IsFalling();
   if (overfitted_) {
     End(spent, budget_.can_restart ? 0 : spent.rows / 4);
   } else if (!budget_.given() && !ending_.has_value() &&

@@ -23,7 +23,9 @@ struct Budget {
   std::optional<double> seconds;
   // Whether overfitting may end the run before the budget does.
   bool early_stop = true;
-  // Whether the caller would then start again from the untrained model.
+  // False for a model that hardly overfits, whose held-out score falls only by noise.
+  bool can_overfit = true;
+  // Whether the caller would start again from the untrained model after overfitting.
   bool can_restart = false;
 
   bool given() const { return epochs.has_value() || seconds.has_value(); }

@@ -44,7 +44,7 @@ absl::Status NoisyOrLearner::BuildGraph(RowSpan rows, const WorkContext& work) {
   const RowBatch shuffled = Shuffled(rows, StreamKey(state_.seed));
   const Schedule schedule{.dataset_rows = rows.size()};
   // The graph does not depend on how it will be trained.
-  const Options defaults;
+  const Options defaults{.learn_structure = true};
   RowStatistics statistics;
   for (size_t review = 0; review + 1 < kFirstLayerReviews + state_.parameters.top_layer() &&
                           review < kFirstLayerReviews + kMaxLearnedLayers;

@@ -15,7 +15,9 @@ namespace beliefnet::noisy_or {
 class NoisyOrLearner : public Learner {
  public:
   NoisyOrLearner(const Options& options, TrainingState state)
-      : options_(options), state_(std::move(state)) {}
+      : options_(options), state_(std::move(state)) {
+    options_.learn_structure = state_.learns_structure;
+  }
 
   // Finds the first edges of a state that has none, by passes over `rows` with a review of the
   // structure after each. Fails only if `work` is cancelled.

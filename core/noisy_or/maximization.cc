@@ -19,8 +19,15 @@ constexpr double kHorizonPasses = 0.25;
 // A cause loses at most this much mass for each unit of new exposure.
 constexpr double kFastestForgetting = 2;
 
-// The prior on each leak, as occurrences in the whole data: no feature is impossible.
+// The prior on each leak, as occurrences in the whole data: no feature is impossible. Where rows
+// are few and features many, the priors together are held to a share of a row's features.
 constexpr double kLeakPseudoCount = 1.5;
+constexpr double kMostPriorShare = 0.03;
+
+// The occurrences, over the whole data, that each edge of a learned graph gives up.
+constexpr float kEdgeDiscount = 1;
+// The part of them that goes to the child's leak.
+constexpr float kDiscountToLeak = 0.5f;
 
 // The projection of the gradient step.
 constexpr double kLeastGradientWeight = 1e-5;
@@ -102,25 +109,45 @@ void UpdateCauseMasses(const RowStatistics& statistics, const Schedule& schedule
   });
 }
 
+double LeakPrior(const RowStatistics& statistics, double distinct_rows, size_t features) {
+  double present = 1;
+  statistics.counts().ForEach([&](NodeId node, Record record) {
+    if (!node.hidden()) present += std::max(Counts::ValueOf(record[Counts::kOn]), 0.0);
+  });
+  const double frequency = present / statistics.rows() / std::max<size_t>(features, 1);
+  return std::clamp<double>(kMostPriorShare * frequency, kMinWeight,
+                            std::max<double>(kLeakPseudoCount / distinct_rows, kMinWeight));
+}
+
 void ClosedFormStep(const RowStatistics& statistics, const Schedule& schedule, double retention,
-                    Parameters& parameters, Memory& memory) {
+                    float discount, Parameters& parameters, Memory& memory) {
   // Imputed counts come from the weights before the step, and reach every feature.
   const bool imputing = statistics.blind_rows() > 0;
   const Parameters before = imputing ? parameters : Parameters();
   const StepCounts counts(statistics, imputing ? before : parameters);
 
+  const double distinct_rows = DistinctRows(memory, schedule);
   UpdateCauseMasses(statistics, schedule, retention, memory,
                     [&](CauseId cause, double factor) { parameters.ShrinkEdges(cause, factor); });
   const double old = 1 - statistics.rows() / memory.leak_mass;
-  const double prior = kLeakPseudoCount / DistinctRows(memory, schedule);
+  const double prior = LeakPrior(statistics, distinct_rows, parameters.num_features());
   parameters.ShrinkLeaks(old, old * parameters.leak_floor() + (1 - old) * prior);
   parameters.Rescale();
 
+  // An edge is judged by what it was before the step, unless little of that is left.
+  const bool by_past = old > 0.25;
+  const float scale = distinct_rows / memory.leak_mass / (by_past ? old : 1);
   const auto raise = [&](NodeId node, Record record) {
-    parameters.RaiseLeak(node, counts.Leak(node, record) / memory.leak_mass);
+    float given_up = 0;
     counts.ForEachEdge(node, record, [&](size_t j, const Parameters::Edge& edge, float count) {
-      parameters.RaiseEdge(node, j, count / memory.cause_mass[edge.parent]);
+      const float mass = memory.cause_mass[edge.parent];
+      const float occurrences = scale * (parameters.Weight(edge) * mass + (by_past ? 0 : count));
+      const float lost = edge.locked() ? 0 : count * discount / (occurrences + discount);
+      given_up += lost;
+      parameters.RaiseEdge(node, j, (count - lost) / mass);
     });
+    const double leak_count = counts.Leak(node, record) + kDiscountToLeak * given_up;
+    parameters.RaiseLeak(node, leak_count / memory.leak_mass);
   };
   if (imputing) {
     parameters.ForEachNode([&](NodeId node) { raise(node, statistics.counts().Find(node)); });
@@ -172,7 +199,8 @@ void UpdateWeights(const RowStatistics& statistics, const Schedule& schedule,
   memory.rows += statistics.rows();
   memory.leak_mass = retention * memory.leak_mass + rows;
   if (options.update == Update::kClosedForm) {
-    return ClosedFormStep(statistics, schedule, retention, parameters, memory);
+    const float discount = options.learn_structure.value_or(false) ? kEdgeDiscount : 0;
+    return ClosedFormStep(statistics, schedule, retention, discount, parameters, memory);
   }
   UpdateCauseMasses(statistics, schedule, retention, memory, [](CauseId, double) {});
   if (schedule.full_batch) return GradientStep(statistics, options, 1, 1, parameters);

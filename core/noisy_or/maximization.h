@@ -12,6 +12,10 @@
 //
 // where `kept` is what remains of the mass. A cause's edges share one mass, and so do all leaks.
 // A cause forgets only as new rows replace what it knew, so an idle one keeps its weights.
+//
+// Structure learning picks the edges that chance has favoured, so their counts are too high. With
+// `learn_structure`, an edge that stands for n occurrences keeps n / (n + 1) of each count, which
+// at the fixed point takes one occurrence off it.
 
 #include <cstddef>
 #include <cstdint>

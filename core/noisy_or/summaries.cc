@@ -14,7 +14,7 @@ namespace {
 // A path less likely than this is not followed further down.
 constexpr double kLeastReach = 1e-4;
 // Keeps the rarest features from seeming the most telling.
-constexpr double kLeastBackground = 0.02;
+constexpr double kLeastBackground = 0.06;
 // A cause is dead if its prior, or the sum of its edges' probabilities, is below this.
 constexpr double kLeastEffect = 1e-8;
 
@@ -55,7 +55,9 @@ std::vector<WeightedFeature> Summarizer::Effects(CauseId cause) const {
 CauseSummary Summarizer::Describe(CauseId cause, size_t top) {
   CauseSummary summary{.prior = cause_priors_[cause], .top_features = Effects(cause)};
   for (auto& [feature, weight] : summary.top_features) {
-    weight *= std::log1p(weight / (priors_[graph_.FeatureNode(feature)] + kLeastBackground));
+    const double prior = priors_[graph_.FeatureNode(feature)];
+    const double on = weight + (1 - weight) * prior;
+    weight = on / (prior + kLeastBackground) * std::sqrt(std::sqrt(weight / on));
   }
   KeepHeaviest(summary.top_features, top);
 

@@ -21,9 +21,9 @@ class Summarizer {
         priors_(RoughPriors(graph)),
         duplicates_(graph) {}
 
-  // Sets all but the layer. A feature's weight is p log(1 + p / b), where p is the probability that
-  // the cause turns it on and b is its prior plus 0.02: it is high if the feature is both likely
-  // and telling.
+  // Sets all but the layer. A feature's weight is its lift, s / (b + 0.06), times (p / s)^(1/4).
+  // The cause turns it on with probability p, its prior is b, and s = p + (1 - p) b is its
+  // probability when the cause is on. The last factor sinks common features that owe it nothing.
   CauseSummary Describe(CauseId cause, size_t top);
 
  private:

@@ -81,7 +81,7 @@ class ResultWriter {
       return p[a] != p[b] ? p[a] > p[b] : a < b;
     };
     if (const size_t top = options_.top_causes(); top > 0 && top < places_.size()) {
-      std::ranges::nth_element(places_, places_.begin() + static_cast<ptrdiff_t>(top), likelier);
+      std::ranges::partial_sort(places_, places_.begin() + static_cast<ptrdiff_t>(top), likelier);
       places_.resize(top);
       std::ranges::sort(places_);
     }

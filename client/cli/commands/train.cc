@@ -146,6 +146,7 @@ Budget BudgetFor(const TrainFlags& flags, const Session& session, const v1::Mode
   // Only a run with no budget, which needs some end, heeds it then.
   const bool untrained = !streams && model.rows_seen() == 0;
   if (manual || !untrained) budget.early_stop = false;
+  budget.can_overfit = model.spec().has_sbn();
   // On a server, others may have trained or queried the model in the meantime.
   budget.can_restart = untrained && session.embedded();
   return budget;

@@ -15,7 +15,10 @@ namespace {
 // In nats.
 constexpr float kLeastChildGain = 4;
 constexpr float kChildCharge = 3;
-constexpr float kCauseCharge = 8;
+constexpr float kCauseCharge = 18;
+// A gain is measured against leaks that still account for the children, and so is far too low. A
+// window of fewer rows than this could not pay the full charges even for a plain cause.
+constexpr float kFullChargeRows = 1000;
 
 constexpr size_t kMostChildren = 20;
 constexpr int kRefinements = 3;
@@ -48,7 +51,9 @@ struct Proposal {
 // Holds one thread's scratch space.
 class Proposer {
  public:
-  explicit Proposer(const WindowLayer& window) : window_(window) {}
+  explicit Proposer(const WindowLayer& window)
+      : window_(window),
+        charge_share_(std::sqrt(std::min(window.num_rows() / kFullChargeRows, 1.0f))) {}
 
   // A quick measure of the cause that `anchor` would lead to.
   float Promise(uint32_t anchor) {
@@ -96,7 +101,7 @@ class Proposer {
     }
     std::ranges::sort(proposal.members, {}, &Member::row);
     cause.frequency = Frequency(activations);
-    cause.gain = gain - kCauseCharge - kChildCharge * cause.children.size();
+    cause.gain = gain - charge_share_ * (kCauseCharge + kChildCharge * cause.children.size());
   }
 
  private:
@@ -131,7 +136,7 @@ class Proposer {
     };
     const float most_rows = kMostRowsPerActivation * proposal.cause.frequency * window_.num_rows();
     return search_.Find(
-        window_, window_.num_nodes(), {kLeastChildGain, kMostChildren}, pairs,
+        window_, window_.num_nodes(), {charge_share_ * kLeastChildGain, kMostChildren}, pairs,
         [&](uint32_t node) { return window_.total(node) <= most_rows ? exposure : 0; });
   }
 
@@ -154,6 +159,7 @@ class Proposer {
   }
 
   const WindowLayer& window_;
+  const float charge_share_;
   EdgeSearch search_;
   std::vector<float> evidence_;  // By row.
   std::vector<uint32_t> touched_;

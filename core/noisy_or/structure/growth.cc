@@ -8,8 +8,9 @@
 namespace beliefnet::noisy_or {
 namespace {
 
-// In nats. Chance alone gives one unrelated pair in some thousands as much.
-constexpr float kLeastEdgeGain = 4;
+// In nats. Chance alone gives one unrelated pair in a hundred as much, but the M-step's discount
+// wears such an edge away.
+constexpr float kLeastEdgeGain = 2.5f;
 constexpr size_t kMostNewParents = 4;
 constexpr float kLeastKeptLeak = 0.3f;
 

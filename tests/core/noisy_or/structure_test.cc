@@ -125,6 +125,35 @@ TEST(Structure, LearnsFrom200RowsAndInventsNothingFromNoise) {
   EXPECT_EQ(LiveCauses(*on_noise, 1), 0);
 }
 
+TEST(Structure, FindsPlainTopicsInFortyRows) {
+  const Network planted = PlantedPatterns(40, Runs(2, 8), 0.3, 0.6, 0.02);
+  int found = 0;
+  for (uint64_t seed = 0; seed < 10; ++seed) {
+    const RowBatch rows = DrawRows(planted, 40, seed);
+    const auto learner = Build({.num_features = 40}, rows);
+    Train(*learner, rows, 30);
+    found += LiveCauses(*learner, 1) >= 2 && WorstMatch(planted, *learner) > 0.7;
+  }
+  EXPECT_GE(found, 8);
+}
+
+TEST(Structure, ThePriorOnLeaksDoesNotSwampAFewRows) {
+  const RowBatch rows = DrawRows(PlantedPatterns(2000, {}, 0, 0, 0.005), 20, 1);
+  const auto learner = Build({.num_features = 2000}, rows);
+  Train(*learner, rows, 30);
+  const RowBatch sampled = learner->Snapshot()->Sample({.rows = 200}, {}).value();
+  EXPECT_NEAR(sampled.entries() / 200.0, rows.entries() / 20.0, 1.5);
+}
+
+TEST(Structure, LongTrainingStaysNearThePlantedModel) {
+  const Network planted = PlantedPatterns(400, Runs(10, 8), 0.1, 0.5, 0.02);
+  const RowBatch rows = DrawRows(planted, 2000, 1);
+  const auto learner = Build({.num_features = 400}, rows);
+  Train(*learner, rows, 40);
+  const RowBatch fresh = DrawRows(planted, 2000, 2);
+  EXPECT_GT(MeanElbo(*learner, fresh), MeanElbo(*Import(planted), fresh) - 0.3);
+}
+
 TEST(Structure, MergesDuplicatesPrunesAndReusesTheDead) {
   // Causes 0 and 1 are the same, cause 2 has a wrong edge, and topic 2 has no cause.
   const auto words = Runs(2, 8);
