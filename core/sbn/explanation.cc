@@ -31,15 +31,6 @@ float HandUp(const Parameters& parameters, const FlipTables& tables, const Belie
 
 }  // namespace
 
-void KeepTop(size_t top, std::vector<WeightedFeature>& features) {
-  const auto end = features.begin() + std::min(top, features.size());
-  std::partial_sort(features.begin(), end, features.end(),
-                    [](WeightedFeature a, WeightedFeature b) {
-                      return a.weight != b.weight ? a.weight > b.weight : a.feature < b.feature;
-                    });
-  features.erase(end, features.end());
-}
-
 void Explain(const Parameters& parameters, const FlipTables& tables, const Row& row,
              const Beliefs& beliefs, Posterior& posterior) {
   std::vector<std::vector<WeightedFeature>> by_cause(parameters.places.size());
@@ -61,10 +52,10 @@ void Explain(const Parameters& parameters, const FlipTables& tables, const Row& 
       }
     }
   }
-  KeepTop(SIZE_MAX, posterior.unexplained);
+  KeepHeaviest(posterior.unexplained);
   for (CauseId cause = 0; cause < by_cause.size(); ++cause) {
     if (by_cause[cause].empty()) continue;
-    KeepTop(SIZE_MAX, by_cause[cause]);
+    KeepHeaviest(by_cause[cause]);
     posterior.explanations.push_back({cause, std::move(by_cause[cause])});
   }
 }
@@ -80,7 +71,7 @@ std::vector<WeightedFeature> PredictUnseen(const Parameters& parameters, const R
   for (FeatureId feature = 0; feature < known.size(); ++feature) {
     if (!known[feature]) features.push_back({feature, std::min(beliefs.features[feature], 1.F)});
   }
-  KeepTop(top, features);
+  KeepHeaviest(features, top);
   return features;
 }
 

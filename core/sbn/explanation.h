@@ -19,9 +19,6 @@ void Explain(const Parameters& parameters, const FlipTables& tables, const Row& 
 std::vector<WeightedFeature> PredictUnseen(const Parameters& parameters, const Row& row,
                                            const Beliefs& beliefs, int top);
 
-// Keeps the `top` features of largest weight, largest first.
-void KeepTop(size_t top, std::vector<WeightedFeature>& features);
-
 }  // namespace beliefnet::sbn
 
 #endif  // BELIEFNET_CORE_SBN_EXPLANATION_H_

@@ -1,6 +1,8 @@
 #include "core/sbn/learner.h"
 
 #include <algorithm>
+#include <cmath>
+#include <optional>
 #include <utility>
 
 #include "core/base/random.h"
@@ -44,6 +46,12 @@ class OnlineLearner final : public Learner {
   size_t num_causes() const override { return parameters_.places.size(); }
   size_t num_edges() const override { return CountEdges(tables_); }
   size_t step_rows() const override { return StepRows(recipe_, age_); }
+
+  std::optional<double> dispersion() const override {
+    if (recipe_.likelihood != Likelihood::kNegativeBinomial) return std::nullopt;
+    // A chosen r is stored in single precision, and reads better as the decimal that it was.
+    return recipe_.dispersion.value_or(std::round(1e6 * parameters_.dispersion) / 1e6);
+  }
 
   uint64_t bytes() const override {
     std::vector<size_t> widths;

@@ -24,16 +24,13 @@ kernels::Matrix ReadMatrix(ByteReader& in, size_t max_rows, size_t max_columns, 
   const std::vector<float> values = in.ReadArray<float>();
   in.Require(rows <= max_rows && columns <= max_columns && values.size() == rows * columns,
              "a matrix's shape");
-  if (!in.Require(AllWithin(values, limit), "a matrix's values")) return {};
+  const auto within = [limit](float value) { return std::abs(value) <= limit; };
+  if (!in.Require(std::ranges::all_of(values, within), "a matrix's values")) return {};
   kernels::Matrix matrix(rows, columns);
   for (size_t row = 0; row < rows; ++row) {
     std::copy_n(values.data() + row * columns, columns, matrix[row]);
   }
   return matrix;
-}
-
-bool AllWithin(std::span<const float> values, float limit) {
-  return std::ranges::all_of(values, [limit](float value) { return std::abs(value) <= limit; });
 }
 
 }  // namespace beliefnet::sbn

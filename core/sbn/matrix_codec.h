@@ -16,9 +16,6 @@ void WriteMatrix(const kernels::Matrix& matrix, ByteWriter& out);
 // given or a value whose magnitude is not within `limit`.
 kernels::Matrix ReadMatrix(ByteReader& in, size_t max_rows, size_t max_columns, float limit);
 
-// Whether every value is a number of at most that magnitude.
-bool AllWithin(std::span<const float> values, float limit);
-
 }  // namespace beliefnet::sbn
 
 #endif  // BELIEFNET_CORE_SBN_MATRIX_CODEC_H_

@@ -155,9 +155,12 @@ class SbnModel final : public Model {
                                                      effort_.most_exact_causes));
   }
 
-  Method Choose(Method asked, const Row& row) const {
-    if (asked == Method::kVariational && row.plain()) return asked;
+  Method Choose(const InferOptions& options, const Row& row) const {
+    const Method asked = options.method;
     if (asked == Method::kExact || asked == Method::kSampling) return asked;
+    if (row.plain() && (asked == Method::kVariational || options.effort == 1)) {
+      return Method::kVariational;
+    }
     return FreeCauses(parameters_, row) <= effort_.chosen_exact_causes ? Method::kExact
                                                                        : Method::kSampling;
   }
@@ -171,7 +174,7 @@ class SbnModel final : public Model {
     std::vector<Row> to_sample;
     for (size_t k = 0; k < rows.size(); ++k) {
       Posterior& posterior = posteriors[k];
-      posterior.method = Choose(options.method, rows[k]);
+      posterior.method = Choose(options, rows[k]);
       if (posterior.method == Method::kSampling) {
         to_sample.push_back(rows[k]);
       } else if (posterior.method == Method::kVariational) {
@@ -220,9 +223,7 @@ class SbnModel final : public Model {
   void ScoreHeldOut(Reasoner& reasoner, std::span<const Row> rows, RowSpan held_out, int effort,
                     RowScore* scores) const {
     std::array<Posterior, kGroupRows> posteriors;
-    const InferOptions options = {.method = effort == 1 ? Method::kVariational : Method::kAuto,
-                                  .effort = effort,
-                                  .predictions = 1};
+    const InferOptions options = {.effort = effort, .predictions = 1};
     const std::vector<Beliefs> beliefs = Believe(reasoner, rows, options, posteriors.data());
     for (size_t k = 0; k < rows.size(); ++k) {
       scores[k].log_likelihood = HeldOutScore(parameters_, beliefs[k], held_out[k]);

@@ -5,7 +5,6 @@
 #include <numeric>
 
 #include "core/kernels/activations.h"
-#include "core/sbn/explanation.h"
 #include "core/sbn/observation.h"
 
 namespace beliefnet::sbn {
@@ -59,7 +58,7 @@ std::vector<WeightedFeature> TopFeatures(const Parameters& parameters,
     features.push_back({i, std::sqrt(on[i]) * std::log(on[i] / std::max(off[i], 1e-30F))});
   }
   std::erase_if(features, [](WeightedFeature feature) { return feature.weight <= 0; });
-  KeepTop(top, features);
+  KeepHeaviest(features, top);
   return features;
 }
 
@@ -121,7 +120,7 @@ std::vector<WeightedFeature> NearestFeatures(const FlipTables& tables, FeatureId
     features.push_back({other, Cosine(Dot(weights[feature], weights[other], size), square,
                                       Dot(weights[other], weights[other], size))});
   }
-  KeepTop(top, features);
+  KeepHeaviest(features, top);
   return features;
 }
 

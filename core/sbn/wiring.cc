@@ -3,24 +3,21 @@
 #include <algorithm>
 #include <cmath>
 #include <optional>
-#include <string>
 
 #include "absl/strings/str_cat.h"
 #include "core/base/random.h"
 #include "core/base/status_macros.h"
+#include "core/data/node_error.h"
 #include "core/sbn/starting_values.h"
 
 namespace beliefnet::sbn {
 namespace {
 
-std::string NameOf(NodeId node) {
-  return absl::StrCat(node.hidden() ? "cause " : "feature ", node.index);
-}
-
 absl::Status CheckValue(const std::optional<double>& value, const char* what, NodeId node) {
   if (std::abs(value.value_or(0)) <= kMaxValue) return absl::OkStatus();
-  return absl::InvalidArgumentError(absl::StrCat(
-      what, NameOf(node), " is ", *value, " but must be from ", -kMaxValue, " to ", kMaxValue));
+  return NodeError(absl::StrCat(what, Mention(node), " is ", *value, " but must be from ",
+                                -kMaxValue, " to ", kMaxValue),
+                   {node});
 }
 
 // Spreads layers from the features and the known causes along edges, up and down. A group of causes
@@ -118,11 +115,14 @@ absl::StatusOr<std::vector<uint32_t>> CheckEdit(std::span<const Place> places,
     RETURN_IF_ERROR(CheckValue(edge.value, "a weight into ", edge.child));
     const int64_t below = edge.child.hidden() ? layers[edge.child.index] : 0;
     if (layers[edge.parent] == below + 1 && (below > 0 || !edge.child.hidden())) continue;
-    return absl::InvalidArgumentError(absl::StrCat(
-        "a sigmoid belief network has its features in layer 0, its causes above them, and edges "
-        "only from one layer to the next, but the edge from ",
-        NameOf(NodeId::Cause(edge.parent)), " to ", NameOf(edge.child), " would go from layer ",
-        layers[edge.parent], " to layer ", below));
+    const NodeId parent = NodeId::Cause(edge.parent);
+    return NodeError(
+        absl::StrCat("a sigmoid belief network has its features in layer 0, its causes above them, "
+                     "and edges "
+                     "only from one layer to the next, but the edge from ",
+                     Mention(parent), " to ", Mention(edge.child), " would go from layer ",
+                     layers[edge.parent], " to layer ", below),
+        {parent, edge.child});
   }
   return std::vector<uint32_t>(layers.begin() + places.size(), layers.end());
 }

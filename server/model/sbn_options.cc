@@ -9,6 +9,16 @@
 namespace beliefnet::server {
 namespace {
 
+// MakeSbnFamily lists each enum's meanings in this order.
+using Sbn = v1::SbnOptions;
+static_assert(Sbn::LIKELIHOOD_BERNOULLI == 1 && Sbn::LIKELIHOOD_SOFTMAX == 2 &&
+              Sbn::LIKELIHOOD_NEGATIVE_BINOMIAL == 3 && Sbn::Likelihood_MAX == 3);
+static_assert(Sbn::E_STEP_GIBBS == 1 && Sbn::E_STEP_RECOGNITION == 2 && Sbn::EStep_MAX == 2);
+static_assert(Sbn::M_STEP_ADAM == 1 && Sbn::M_STEP_POLYA_GAMMA == 2 && Sbn::M_STEP_GRADIENT == 3 &&
+              Sbn::MStep_MAX == 3);
+static_assert(Sbn::PRIOR_NONE == 1 && Sbn::PRIOR_LAPLACE == 2 && Sbn::PRIOR_GAUSSIAN == 3 &&
+              Sbn::Prior_MAX == 3);
+
 // `choices` are the meanings of the enum's values from 1 up. The unspecified value, 0, has none.
 template <typename Choice>
 absl::StatusOr<std::optional<Choice>> Choose(const char* field, int value,

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/base/random.h"
+#include "core/data/node_error.h"
 #include "core/sbn/dispersion.h"
 #include "tests/core/sbn/sbn_testing.h"
 #include "tests/status_matchers.h"
@@ -246,6 +247,27 @@ TEST(SbnStreamTest, ChoosesALargeDispersionForPoissonCountsGivenEnoughRows) {
   EXPECT_EQ(ChooseDispersion({.num_features = 30}, RowSpan(rows).subspan(0, 20), {}), 1);
 }
 
+TEST(SbnStreamTest, ReportsTheDispersionThatRestoresAnExportedModel) {
+  Network network = RandomSbn(30, {3}, 1, 2);
+  const Options bursty = {.likelihood = Likelihood::kNegativeBinomial, .dispersion = 0.05};
+  const RowBatch rows = Draw(*Import(bursty, network)->Snapshot(), 400, 1);
+  const auto family = MakeFamily({.likelihood = Likelihood::kNegativeBinomial}).value();
+  const auto built = family->Build({.num_features = 30, .layers = {3}}, rows, {}).value();
+  const std::string bytes = Saved(*built);
+  ByteReader in(bytes);
+  const auto loaded = family->Load(in).value();
+  EXPECT_EQ(loaded->dispersion(), ChooseDispersion({.num_features = 30}, rows, {}));
+  EXPECT_EQ(Import({}, network)->dispersion(), std::nullopt);
+
+  const auto copy =
+      Import({.likelihood = Likelihood::kNegativeBinomial, .dispersion = loaded->dispersion()},
+             loaded->Snapshot()->ToNetwork());
+  const auto score = [&](const Learner& learner) {
+    return learner.Snapshot()->Score(rows, {}, {Estimator::kExact}, {})->rows[0].log_likelihood;
+  };
+  EXPECT_EQ(score(*copy), score(*loaded));
+}
+
 TEST(SbnEditTest, AnEditKeepsWhatItDoesNotMention) {
   SbnOracle oracle = {RandomSbn(8, {3}, 1, 2)};
   const auto learner = Import({}, oracle.network);
@@ -257,6 +279,11 @@ TEST(SbnEditTest, AnEditKeepsWhatItDoesNotMention) {
   const std::string before = Saved(*learner);
   EXPECT_TRUE(FailsWith(learner->Edit({.set_edges = {{0, NodeId::Cause(1), 1.0}}}),
                         StatusCode::kInvalidArgument, "from cause 0 to cause 1"));
+  const absl::Status skips = learner->Edit({.set_edges = {{2, NodeId::Cause(1), 1.0}}});
+  const auto letter = [](NodeId node) {
+    return std::string(1, static_cast<char>('a' + node.index));
+  };
+  EXPECT_TRUE(FailsWith(WithNodeNames(skips, letter), StatusCode::kInvalidArgument, "from c to b"));
   EXPECT_TRUE(Saved(*learner) == before);
 
   const NetworkEdit edit = {

@@ -266,6 +266,7 @@ TEST(SbnQueriesTest, LargeModelsSampleWithAnErrorThatShrinksAndCanBeCancelled) {
   const Posterior slow = model->Infer(rows, {.effort = 3200}, {}).value()[0];
   EXPECT_EQ(slow.method, Method::kSampling);
   EXPECT_TRUE(slow.converged);
+  EXPECT_EQ(model->Infer(rows, {.effort = 1}, {}).value()[0].method, Method::kVariational);
   EXPECT_LT(slow.standard_error, quick.standard_error / 4);
   EXPECT_EQ(model->Score(rows, {}, {}, {}).value().estimator, Estimator::kAis);
   EXPECT_TRUE(FailsWith(model->Infer(rows, {.method = Method::kExact}, {}).value()[0].status,
