@@ -1,7 +1,7 @@
 """Measures rounds of Spark training on two local workers: bench_spark.py TRAIN.svm.
 
 A round takes the whole file, or to show its fixed cost 200 rows. Each part of a round is also
-timed alone, from which the manual estimates larger clusters.
+timed alone.
 """
 
 import statistics
