@@ -8,6 +8,7 @@
 
 #include <atomic>
 #include <mutex>
+#include <optional>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -16,6 +17,7 @@
 #include "server/rpc/address.h"
 #include "server/rpc/follower.h"
 #include "server/rpc/gate.h"
+#include "server/rpc/poller.h"
 #include "server/rpc/security.h"
 #include "server/rpc/services.h"
 
@@ -125,8 +127,10 @@ class GrpcServer final : public Server {
  private:
   absl::Status StartServices(const std::shared_ptr<grpc::ServerCredentials>& credentials) {
     grpc::ServerBuilder builder;
-    if (!options_.listen.empty())
+    if (!options_.listen.empty()) {
       RETURN_IF_ERROR(Listen(options_.listen, credentials, port_, builder));
+      poller_.emplace(builder);
+    }
     builder.SetMaxReceiveMessageSize(options_.max_message_bytes);
     builder.SetSyncServerOption(grpc::ServerBuilder::MAX_POLLERS, kMaxIdleThreads);
     for (const auto make : {NewModelService, NewQueryService, NewTrainingService}) {
@@ -177,6 +181,7 @@ class GrpcServer final : public Server {
   std::unique_ptr<Follower> follower_;
   std::vector<std::unique_ptr<grpc::Service>> services_;
   grpc::CallbackGenericService unimplemented_;
+  std::optional<Poller> poller_;
   // The service, and then the health port if there is one.
   std::vector<std::unique_ptr<grpc::Server>> servers_;
   int port_ = 0;

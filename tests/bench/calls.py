@@ -67,10 +67,15 @@ class Series:
 
     sizes: list[tuple[int, int]]
     jobs: str
+    # Short jobs are noisy, so a series of them is run again and each keeps its best time.
+    repeats: int = 1
 
     def __call__(self, product, _options):
         jobs = [job.strip() for job in self.jobs.split(",")]
-        runs = [measure_size(product, jobs, *size) for size in self.sizes]
+        runs = [
+            best([measure_size(product, jobs, *size) for _ in range(self.repeats)])
+            for size in self.sizes
+        ]
         least, _, most = (f"{rows:,} x {features:,}" for rows, features in self.sizes)
         print(f"\nMilliseconds at {least} / at {most} (rows x features), and then peak MiB.")
         table("Call", *INTERFACES, "Server MiB", "Growth")
@@ -84,6 +89,10 @@ class Series:
                 f"{max(sizes[-1].server_mib for sizes in taken):.0f}",
                 f"{worst:.0f}{' SUPERLINEAR' * (worst > SUPERLINEAR)}" if worst >= 1 else "",
             )
+
+
+def best(runs):
+    return {key: min((run[key] for run in runs), key=lambda m: m.seconds) for key in runs[0]}
 
 
 def growth(least, tenth, most):
@@ -147,6 +156,7 @@ by_features = Series(
     UpdateModel, EditGraph, DescribeCauses, FindNeighbours, ExportGraph, report text,
     CreateCheckpoint, ListCheckpoints, PinModel, RollBackModel, ExportModel, ImportModel,
     DeleteModel, open-file, train-new-file text""",
+    repeats=2,
 )
 of_an_sbn = Series(
     [(1, 2000), (5000, 2000), (50_000, 2000)],

@@ -198,8 +198,10 @@ class QueryTimer {
     }
   }
 
-  void Measure(std::vector<double>& empty, std::vector<double>& query) {
+  void Measure(std::vector<double>& empty, std::vector<double>& query,
+               std::chrono::milliseconds pause = {}) {
     for (const Clock::time_point start = Clock::now(); SecondsSince(start) < kRoundSeconds;) {
+      std::this_thread::sleep_for(pause);
       empty.push_back(Time<v1::ListModelsResponse>([&](auto* context, auto* response) {
         return models_->ListModels(context, empty_, response);
       }));
@@ -247,14 +249,23 @@ void CompareQueries(const Workload& workload, const std::string& threads) {
     });
     timer.Measure(empty_busy, busy);
   }
+  // Calls that come now and then meet a server whose threads have gone to sleep.
+  Checked(stream.Wait());
+  Checked(client.CreateCheckpoint("m"));
+  std::vector<double> empty_paced, paced;
+  for (int round = 0; round < kRounds; ++round) {
+    timer.Measure(empty_paced, paced, std::chrono::milliseconds(15));
+  }
   const auto print = [](const char* name, const std::vector<double>& times) {
-    std::printf("%-28s p50 %6.0f us, p99 %6.0f us, %zu calls\n", name, Quantile(times, 0.5),
-                Quantile(times, 0.99), times.size());
+    std::printf("%-28s p50 %6.0f us, p99 %6.0f us, worst %6.0f us, %zu calls\n", name,
+                Quantile(times, 0.5), Quantile(times, 0.99), Quantile(times, 1), times.size());
   };
   print("empty call", empty);
   print("query", idle);
   print("empty call while training", empty_busy);
   print("query while training", busy);
+  print("empty call every 15 ms", empty_paced);
+  print("query after each of those", paced);
   std::printf("p99: query / empty call %.2f, training / idle %.2f (%zu batches learned)\n",
               Quantile(idle, 0.99) / Quantile(empty, 0.99),
               Quantile(busy, 0.99) / Quantile(idle, 0.99), next);
