@@ -169,8 +169,11 @@ absl::Status RowSolver::InferVariationally(const InferOptions& options) {
 }
 
 void RowSolver::InferBySampling(const InferOptions& options) {
-  SamplerResult result = SamplePosterior(
-      problem_, {Key(), options.effort, options.explain || options.predictions > 0}, work_);
+  const SamplerOptions sampling = {.key = Key(),
+                                   .sweeps = options.effort,
+                                   .keep_draws = options.explain || options.predictions > 0,
+                                   .complete = row_.unlisted == State::kAbsent};
+  SamplerResult result = SamplePosterior(problem_, sampling, work_);
   posterior_.method = Method::kSampling;
   posterior_.standard_error = result.standard_error;
   posterior_.converged = result.converged;

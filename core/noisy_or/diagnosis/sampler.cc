@@ -43,11 +43,12 @@ struct Budget {
   uint64_t most_work = 0;
 };
 
-// A diagnosis is asked for once and is worth half a second. Rows with dozens of findings among
-// thousands of edges are documents, which come by the thousand.
-Budget BudgetFor(const Problem& problem) {
+// A diagnosis is asked for once and is worth half a second. Rows with many findings in a
+// large problem are documents, which come by the thousand.
+Budget BudgetFor(const Problem& problem, bool complete) {
   const bool many_edges = problem.edges.size() > 2500;
-  if (many_edges && std::ranges::count(problem.nodes, true, &Problem::Node::present) > 25) {
+  const auto findings = std::ranges::count(problem.nodes, true, &Problem::Node::present);
+  if ((many_edges && findings > 25) || (complete && findings > 12 && problem.size() > 200)) {
     return {.standard_error = kConvergedError, .most_work = 1'200'000};
   }
   Budget budget = {.least_work = 200'000, .standard_error = 0.004, .most_work = 45'000'000};
@@ -112,7 +113,7 @@ class Sampler {
   Sampler(const Problem& problem, const SamplerOptions& options, const WorkContext& work)
       : problem_(problem),
         options_(options),
-        budget_(BudgetFor(problem)),
+        budget_(BudgetFor(problem, options.complete)),
         work_(work),
         random_(options.key),
         chains_(problem, random_.Bits()),

@@ -16,6 +16,8 @@ struct SamplerOptions {
   // small enough, or at a fixed amount of work.
   int sweeps = 0;
   bool keep_draws = false;
+  // The row speaks of every feature, as a document does and a case under study seldom does.
+  bool complete = false;
 };
 
 struct SamplerResult {
