@@ -2,12 +2,11 @@
 
 import contextlib
 import json
-import subprocess
 import time
 from dataclasses import dataclass
-from pathlib import Path
 
 from process import run
+from server import Server
 
 
 @dataclass
@@ -24,6 +23,7 @@ class Product:
     def __init__(self, programs, data, scratch):
         self.programs, self.data, self.scratch = programs, data, scratch
         self.server_options = []
+        self.speeds = []
 
     def run(self, program, *arguments):
         return run(self.programs / program, *self.expand(arguments))
@@ -54,24 +54,16 @@ class Product:
     @contextlib.contextmanager
     def served(self):
         """Sends commands to a durable server with one thread, instead of using model files."""
-        folder = Path(self.scratch, f"server-{time.monotonic_ns()}")
-        options = ["--listen", "127.0.0.1:0", "--threads", "1", "--data-dir", folder]
-        log = folder.with_suffix(".log")
-        with log.open("w") as sink:
-            server = subprocess.Popen([self.programs / "beliefnet-server", *options], stderr=sink)
-        try:
-            while '"ready"' not in log.read_text():
-                if server.poll() is not None:
-                    raise RuntimeError(log.read_text())
-                time.sleep(0.01)
-            events = [json.loads(line) for line in log.read_text().splitlines()]
-            port = next(event["port"] for event in events if event["event"] == "listening")
-            self.server_options = ["--server", f"127.0.0.1:{port}"]
-            yield
-        finally:
-            self.server_options = []
-            server.terminate()
-            server.wait()
+        with Server(self.programs, self.scratch / f"server-{time.monotonic_ns()}") as server:
+            self.server_options = ["--server", server.address]
+            try:
+                yield
+            finally:
+                self.server_options = []
+
+    def note_speed(self, measure, result, peak_mib):
+        """Keeps a line for the table of speeds that ends the run."""
+        self.speeds.append((measure, result, f"{peak_mib:.0f}"))
 
 
 def table(*columns):

@@ -1,5 +1,7 @@
 """Time to a given quality beside the peers, on one thread each, loading aside."""
 
+import json
+import statistics
 import sys
 
 from process import Point, run
@@ -10,7 +12,7 @@ TORCH_SECONDS = 300
 PAPER_LOG_LIKELIHOOD = -98.88
 MALLET_PERPLEXITY = 634
 # Each budget is a new run, since a run anneals over its own budget.
-BUDGETS = [0.1, 0.15, 0.2, 0.3, 0.4, 0.6, 0.8, 1.1, 1.5, 2, 2.5, 3, 4, 6, 8, 12]
+BUDGETS = [0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.8, 1.1, 1.5, 2, 2.5, 3, 4, 6, 8, 12]
 
 
 def climb(product, data, options, scoring, key, done, first_budget):
@@ -33,10 +35,10 @@ def report(curves):
             row(name, f"{point.seconds:.2f}", f"{point.score:.2f}", peak)
 
 
-def print_ratio(what, peer_seconds, points, reached):
+def note_ratio(product, what, peer_seconds, points, reached):
     first = next((point for point in points if reached(point.score)), None)
-    outcome = f"{first.seconds:.2f} s, {peer_seconds / first.seconds:.0f}x" if first else "never"
-    print(f"\n{what}: {outcome}", flush=True)
+    outcome = f"{peer_seconds / first.seconds:.0f}x ({first.seconds:.2f} s)" if first else "never"
+    product.note_speed(what, outcome, (first or points[-1]).peak_mib)
 
 
 def plot(curves, label, path):
@@ -66,13 +68,12 @@ def mnist(product, options):
     # The peer has the default effort. Less can only lower our scores, and saves most of the time.
     goal = max(peer, PAPER_LOG_LIKELIHOOD)
     scoring = "--effort 100", "log_likelihood"
-    ours = climb(product, MNIST, "--layers 200", *scoring, lambda score: score >= goal, 0.3)
+    ours = climb(product, MNIST, "--layers 200", *scoring, lambda score: score >= goal, 0.25)
     curves = {"beliefnet": ours, "PyTorch": [Point(TORCH_SECONDS, peer, peak_mib)]}
     report(curves)
     for level in (peer, PAPER_LOG_LIKELIHOOD):
-        print_ratio(
-            f"Time to {level:.2f}", TORCH_SECONDS, ours, lambda score, at=level: score >= at
-        )
+        what = f"MNIST: time to {level:.2f}, against PyTorch's {TORCH_SECONDS} s"
+        note_ratio(product, what, TORCH_SECONDS, ours, lambda score, at=level: score >= at)
     if options.plots:
         plot(curves, "MNIST test log-likelihood", options.plots / "race-mnist.png")
 
@@ -87,8 +88,8 @@ def news20(product, options):
     curves = {
         "beliefnet": ours,
         "MALLET": [mallet.train(iterations) for iterations in (50, 150, 300, 1000)],
-        "Vowpal Wabbit": [train_vowpal_wabbit(corpus, product.scratch, n) for n in (1, 8)],
-        "gensim": [train_gensim(corpus, passes) for passes in (2, 12)],
+        "Vowpal Wabbit": [train_vowpal_wabbit(corpus, product.scratch, n) for n in (1, 4, 12)],
+        "gensim": [train_gensim(corpus, passes) for passes in (2, 5, 15)],
     }
     report(curves)
     # MALLET is given its first run that reaches the level, or else its best.
@@ -97,16 +98,25 @@ def news20(product, options):
         min(curves["MALLET"], key=lambda point: point.score),
     )
     level = min(peer.score, MALLET_PERPLEXITY)
-    what = f"Time to {level:.0f}, against MALLET's {peer.seconds:.1f} s to {peer.score:.0f}"
-    print_ratio(what, peer.seconds, ours, lambda score: score <= level)
+    what = f"news20: time to {level:.0f}, against MALLET's {peer.seconds:.1f} s to {peer.score:.0f}"
+    note_ratio(product, what, peer.seconds, ours, lambda score: score <= level)
     if options.plots:
         plot(curves, "news20 held-out perplexity", options.plots / "race-news20.png")
 
     rows, peer = corpus.observed.shape[0], mallet.infer()
     table("Inference", "Rows/s", "Perplexity", "Times MALLET")
     row("MALLET, 20 iterations", f"{rows / peer.seconds:,.0f}", f"{peer.score:.0f}", 1)
-    for effort in (1, 2, 4):
-        arguments = NEWS20_COUNTS[1], "--threads 1 --effort", effort
-        result = product.evaluate(product.scratch / "model.bnet", *arguments)
-        rate, ratio = rows / result["seconds"], peer.seconds / result["seconds"]
-        row(f"`--effort {effort}`", f"{rate:,.0f}", f"{result['perplexity']:.0f}", f"{ratio:.1f}")
+    better = []
+    for how in ("--effort 1", "--effort 2", "--effort 4"):
+        arguments = product.scratch / "model.bnet", NEWS20_COUNTS[1], "--threads 1 --json", how
+        runs = [product.command("evaluate", *arguments) for _ in range(3)]
+        results = [json.loads(each.output) for each in runs]
+        seconds = statistics.median(result["seconds"] for result in results)
+        perplexity, ratio = results[0]["perplexity"], peer.seconds / seconds
+        row(f"`{how}`", f"{rows / seconds:,.0f}", f"{perplexity:.0f}", f"{ratio:.1f}")
+        if perplexity < peer.score:
+            better.append((ratio, runs[0].peak_mib))
+    ratio, peak_mib = max(better, default=(0, 0))
+    product.note_speed(
+        "news20: inference at a better perplexity, against MALLET", f"{ratio:.1f}x", peak_mib
+    )

@@ -8,28 +8,42 @@ import timeit
 from product import row, table
 from quality import MNIST, NEWS20_COUNTS, peer_graph, words
 
-
-def show(product, program, arguments):
-    output = product.run(program, arguments).output
-    print(f"\n`{program} {arguments}`\n\n```text\n{output}```", flush=True)
+TINY = "Noisy-OR, tiny20"
 
 
-def training(product, _options):
+def show(product, program, arguments, figures=None):
+    """Prints a program's output. `figures` maps a measure to a pattern for its result there."""
+    result = product.run(program, arguments)
+    print(f"\n`{program} {arguments}`\n\n```text\n{result.output}```", flush=True)
+    for measure, pattern in (figures or {}).items():
+        found = re.findall(pattern, result.output)
+        if not found:
+            raise RuntimeError(f"{program} printed nothing like {pattern}")
+        product.note_speed(measure, ", ".join(found), result.peak_mib)
+
+
+def training(product, options):
     table("Training", "Rows/s on one thread", "On two", "Ratio", "Peak MiB")
     for name, *arguments in (
-        ("Noisy-OR, tiny20", words("tiny20")[0], peer_graph("tiny20"), "--epochs 30"),
+        (TINY, words("tiny20")[0], peer_graph("tiny20"), "--epochs 30"),
         ("Noisy-OR, news20", words("news20")[0], peer_graph("news20"), "--epochs 4"),
+        ("Noisy-OR, news20, its own graph", words("news20")[0], "--epochs 4"),
         ("SBN 200, MNIST", MNIST[0], "--layers 200 --epochs 1"),
         ("SBN 128, news20", NEWS20_COUNTS[0], "--likelihood softmax --layers 128 --epochs 4"),
     ):
-        runs = {
-            threads: [product.train(*arguments, "--no-early-stop", threads=threads) for _ in "abc"]
-            for threads in (1, 2)
-        }
+        runs = {1: [], 2: []}
+        for threads in (1, 2) * 5:
+            runs[threads].append(product.train(*arguments, "--no-early-stop", threads=threads))
         one, two = (statistics.median(run.rows_per_second for run in runs[n]) for n in (1, 2))
         row(name, f"{one:,.0f}", f"{two:,.0f}", f"{two / one:.2f}", f"{runs[1][0].peak_mib:.0f}")
-    show(product, "noisy_or_bench", "rate DATA/news20")
-    show(product, "sbn_bench", "sweep DATA/mnist/train.svm.gz")
+        product.note_speed(f"Two threads: {name}", f"{two / one:.2f}x", runs[2][0].peak_mib)
+        if name == TINY and options.jax_rate:
+            ratio = f"{one / options.jax_rate:.0f}x"
+            product.note_speed(f"{name}, against JAX", ratio, runs[1][0].peak_mib)
+    reference = {"Noisy-OR, news20, against the scalar reference": r"one thread \d+ \((\d+x)"}
+    show(product, "noisy_or_bench", "rate DATA/news20", reference)
+    sweeps = {"Gibbs sweep in sgemms, widest vectors first": r"([\d.]+) times the sgemm"}
+    show(product, "sbn_bench", "sweep DATA/mnist/train.svm.gz", sweeps)
 
 
 def paper_size(product, _options):
@@ -41,6 +55,8 @@ def paper_size(product, _options):
         trained = product.train(folder / "train.svm", "--features 200000 --epochs 1", *graph)
         rate = f"{trained.rows_per_second:,.0f}"
         row(name, f"{trained.seconds:.1f}", rate, f"{trained.peak_mib:.0f}")
+        what = f"Noisy-OR, 200,000 features, {name.lower()} graph"
+        product.note_speed(what, f"{rate} rows/s", trained.peak_mib)
     show(product, "noisy_or_bench", "scale")
 
 
@@ -57,8 +73,15 @@ def reader(product, _options):
             peer = min(timeit.repeat(lambda p=path: load_svmlight_file(p), number=1, repeat=5))
             cells = f"{ours:.4f}", f"{peer:.3f}", f"{peer / ours:.1f}", f"{result.peak_mib:.0f}"
             row(f"{name}, {kind}", *cells)
+            what = f"Reading svmlight against scikit-learn: {name}, {kind}"
+            product.note_speed(what, f"{peer / ours:.1f}x", result.peak_mib)
 
 
 def service(product, _options):
-    show(product, "service_bench", "DATA/ train")
-    show(product, "service_bench", "DATA/ query")
+    shares = {"Durable gRPC as a share of core/ alone": r"rows/s: (\d+%)"}
+    show(product, "service_bench", "DATA/ train", shares)
+    latencies = {
+        "Query p99, in empty calls": r"empty call ([\d.]+),",
+        "Query p99 under training, against idle": r"idle ([\d.]+) \(",
+    }
+    show(product, "service_bench", "DATA/ query", latencies)
