@@ -43,6 +43,14 @@ class Counts {
     return sums_.data() + slots_[key].start;
   }
 
+  // Whether the records have outgrown the cache, so that it pays to Prefetch many before Touch.
+  bool large() const { return sums_.size() > 1 << 16; }
+  void Prefetch(NodeId node) const {
+    const std::span<const Sum> record = Find(node);
+    __builtin_prefetch(record.data());
+    __builtin_prefetch(record.data() + record.size());
+  }
+
   // Empty if the node is untouched.
   std::span<const Sum> Find(NodeId node) const {
     const uint32_t key = KeyOf(node);

@@ -66,6 +66,11 @@ void RowStatistics::Part::AddCounts(const LocalGraph& graph, RowSpan graph_rows)
     blind |= 1U << row;
     ++blind_rows;
   }
+  if (counts.large()) {
+    graph.ForEachNode([&](const LocalGraph::Block& block, uint32_t lane) {
+      counts.Prefetch(graph.Id(block, lane));
+    });
+  }
   const size_t lanes = graph.lanes;
   graph.ForEachNode([&](const LocalGraph::Block& block, uint32_t lane) {
     const size_t node = block.first_node + lane;

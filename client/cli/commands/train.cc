@@ -91,9 +91,9 @@ absl::Status PrintOutcome(const Session& session, const Outcome& outcome, Output
     Say(absl::StrCat("The model had ", Counted(summary.skipped_rows, "row"), " already."));
   }
   if (rows > 0) {
-    Say(absl::StrFormat("Trained on %s for %.3g passes in %.2f s (%s rows/s).",
-                        Counted(outcome.input_rows, "row"), epochs, outcome.train_seconds,
-                        WithCommas(outcome.rows_per_second)));
+    Say(absl::StrFormat("Trained on %s for %.3g %s in %.2f s (%s rows/s).",
+                        Counted(outcome.input_rows, "row"), epochs, epochs == 1 ? "pass" : "passes",
+                        outcome.train_seconds, WithCommas(outcome.rows_per_second)));
   }
   if (model.settings().manual_updates() && model.state() == v1::Model::STATE_READY &&
       model.pending_rows() > 0) {
@@ -148,7 +148,7 @@ Budget BudgetFor(const TrainFlags& flags, const Session& session, const v1::Mode
   if (manual || !untrained) budget.early_stop = false;
   budget.can_overfit = model.spec().has_sbn();
   // On a server, others may have trained or queried the model in the meantime.
-  budget.can_restart = untrained && session.embedded();
+  budget.can_restart = budget.can_overfit && untrained && session.embedded();
   return budget;
 }
 
