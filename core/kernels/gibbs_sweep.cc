@@ -154,28 +154,41 @@ HWY_INLINE float Dot(const float* means, const float* factors, size_t size) {
   return Total(hn::Add(hn::Add(a, b), hn::Add(c, d)));
 }
 
+// Multiplies each mean by shrink * (1 + T), and returns their sum.
+HWY_INLINE float ScaleMeans(const float* factors, size_t size, float shrink, float* means) {
+  Vector sum = Splat(0);
+  for (size_t i = 0; i < size; i += kLanes) {
+    const Vector old = hn::Mul(Read(means + i), Splat(shrink));
+    const Vector mean = hn::MulAdd(old, Read(factors + i), old);
+    Write(mean, means + i);
+    sum = hn::Add(sum, mean);
+  }
+  return Total(sum);
+}
+
 void SweepSoftmax(const Matrix& turn_on, const Matrix& turn_off, std::span<SweepChain> chains) {
   const size_t size = turn_on.stride();
+  // What makes each chain's means add up to 1. Were they taken to, every flip that lowers the
+  // partition would multiply the rounding error of their sum, without bound.
+  float normalisers[kSweepChains];
+  std::ranges::fill(normalisers, 1);
   for (size_t parent = 0; parent < turn_on.rows(); ++parent) {
     const Visitors visitors(turn_on, turn_off, chains, parent);
-    float growths[kSweepChains];
+    float dots[kSweepChains];
     for (size_t v = 0; v < visitors.size; ++v) {
-      growths[v] =
-          std::max(Dot(visitors.chains[v]->means, visitors.factors[v], size), kLeastFactor - 1);
+      dots[v] = Dot(visitors.chains[v]->means, visitors.factors[v], size);
     }
     for (size_t v = 0; v < visitors.size; ++v) {
       SweepChain& chain = *visitors.chains[v];
+      float& normaliser = normalisers[&chain - chains.data()];
+      const float growth = std::max(dots[v] * normaliser, kLeastFactor - 1);
       // log(1 + x) >= x / (1 + x) rejects most flips without a logarithm.
-      const float shrink = 1 / (1 + growths[v]);
-      if (!chain.signed_costs && chain.scale * growths[v] * shrink >= chain.limits[parent])
-        continue;
-      if (!Decide(chain, parent, chain.scale * std::log1p(growths[v]))) continue;
-      float* const means = chain.means;
-      const float* const factors = visitors.factors[v];
-      for (size_t i = 0; i < size; i += kLanes) {
-        const Vector mean = hn::Mul(Read(means + i), Splat(shrink));
-        Write(hn::Min(hn::MulAdd(mean, Read(factors + i), mean), Splat(1)), means + i);
-      }
+      const float shrink = 1 / (1 + growth);
+      if (!chain.signed_costs && chain.scale * growth * shrink >= chain.limits[parent]) continue;
+      if (!Decide(chain, parent, chain.scale * std::log1p(growth))) continue;
+      const float sum = ScaleMeans(visitors.factors[v], size, normaliser * shrink, chain.means);
+      // The sum is 0 if every child is left out.
+      normaliser = sum > 0 ? 1 / sum : 1;
     }
   }
 }

@@ -16,6 +16,7 @@ namespace {
 
 // In deviations. It bounds the harm of a baseline that has not settled yet.
 constexpr float kMaxSignal = 10;
+constexpr float kFirstBurnInHeat = 0.4;
 
 struct RowSums {
   double score = 0;
@@ -34,6 +35,22 @@ struct Workspace final : SampleSums::Scratch {
 
 void Subtract(const Floats& from, const Floats& values, float* out) {
   std::transform(from.begin(), from.end(), values.begin(), out, std::minus<>());
+}
+
+// Anneals chains that Propose has just drawn from near the recognition network to the posterior.
+// Plain sweeps seldom leave the mode of the first guess, and the two networks then only confirm
+// each other's habits.
+void BurnIn(std::span<Chain> chains, uint32_t sweeps) {
+  if (sweeps == 0) return;
+  for (Chain& chain : chains) {
+    for (size_t index = 1; index <= chain.parameters().depth(); ++index) {
+      chain.layer(index).base_logits = chain.layer(index).guess_logits;
+    }
+  }
+  for (uint32_t sweep = 0; sweep < sweeps; ++sweep) {
+    const float done = static_cast<float>(sweep) / sweeps;
+    Chain::Sweep(chains, {.heat = std::lerp(kFirstBurnInHeat, 1.F, done)});
+  }
 }
 
 // The E-step on as many rows as the workspace holds.
@@ -98,8 +115,7 @@ void Chunk::SampleByGibbs(std::span<Chain> chains, size_t first) {
     const double log_chance = chains[c].Propose();
     space_.row_sums[first + c].score = chains[c].LogJoint() - log_chance;
   }
-  for (uint32_t sweep = 0; sweep < recipe_.burn_in_sweeps.value_or(0); ++sweep)
-    Chain::Sweep(chains, {});
+  BurnIn(chains, recipe_.burn_in_sweeps.value_or(0));
   for (uint32_t k = 0; k < recipe_.samples; ++k) {
     Chain::Sweep(chains, {});
     for (size_t c = 0; c < chains.size(); ++c) Record(chains[c], (first + c) * recipe_.samples + k);

@@ -10,8 +10,7 @@
 namespace beliefnet::sbn {
 namespace {
 
-// How much of each running mean survives a full step.
-constexpr double kFirstKeep = 0.9;
+// How much of the mean square gradient survives a full step.
 constexpr double kSecondKeep = 0.99;
 // Gradients well below this, for one row, take less than a full step.
 constexpr double kDamping = 1e-4;
@@ -22,18 +21,8 @@ constexpr double kMostPrecision = 30;
 constexpr double kImaginedWeights = 2;
 constexpr double kPriorPace = 0.02;
 
-// Up to this many causes of counts take full steps.
-constexpr double kWideLayer = 128;
-
 // Below this a step changes nothing in single precision.
 constexpr double kLeastRate = 1e-12;
-
-// The part of the rate that a map gets. Counts give sharp posteriors in which chains mix slowly,
-// and a step that moves a logit through very many causes at once then turns ever more of them on.
-double Caution(const Parameters& parameters, size_t map) {
-  if (!parameters.models_counts() || map > parameters.depth()) return 1;
-  return std::min(1.0, std::sqrt(kWideLayer / parameters.width(1)));
-}
 
 bool HasLockedBias(const Matrix& roles) {
   return !roles.empty() &&
@@ -43,7 +32,7 @@ bool HasLockedBias(const Matrix& roles) {
 }  // namespace
 
 GradientStep::Shares GradientStep::Advance(const StepPlan& plan) {
-  const double first = plan.full_batch ? 1 : 1 - std::pow(kFirstKeep, plan.weight);
+  const double first = plan.full_batch ? 1 : 1 - std::pow(plan.momentum, plan.weight);
   const double second = 1 - std::pow(kSecondKeep, plan.weight);
   first_mass_ += first * (1 - first_mass_);
   second_mass_ += second * (1 - second_mass_);
@@ -53,8 +42,7 @@ GradientStep::Shares GradientStep::Advance(const StepPlan& plan) {
 void GradientStep::Prepare(MStep method, const StepPlan& plan, Shares shares,
                            const SampleSums& sums, const Parameters& parameters, Job& job) {
   const bool generative = job.map <= parameters.depth();
-  const double rate = plan.weight * (generative ? plan.generative_rate : plan.recognition_rate) *
-                      Caution(parameters, job.map);
+  const double rate = plan.weight * (generative ? plan.generative_rate : plan.recognition_rate);
   job.pieces = 0;
   if (rate < kLeastRate) return;
 
@@ -75,6 +63,7 @@ void GradientStep::Prepare(MStep method, const StepPlan& plan, Shares shares,
   rates.limit = generative ? kernels::kMaxTableWeight : kMaxValue;
   rates.laplace = generative ? plan.laplace : 0;
   rates.gaussian = generative ? plan.gaussian : 0;
+  if (job.map > 0) rates.gaussian *= plan.upper_prior_factor;
   job.centred = false;
   rates.damping = 1 / rate;
   if (generative && method == MStep::kGradient) return;

@@ -28,10 +28,7 @@ constexpr float kConvergedError = 0.05;
 
 // The log-probability of drawing each of the row's tokens from the predicted features.
 double HeldOutScore(const Parameters& parameters, const Beliefs& beliefs, const Row& held_out) {
-  // The chances of the next token add up to 1 already.
-  const double total = parameters.models_counts()
-                           ? 1
-                           : std::reduce(beliefs.features.begin(), beliefs.features.end(), 1e-30);
+  const float total = std::reduce(beliefs.features.begin(), beliefs.features.end(), 1e-30F);
   double score = 0;
   for (size_t k = 0; k < held_out.features.size(); ++k) {
     const double count = parameters.models_counts() ? held_out.counts[k] : 1;

@@ -78,6 +78,8 @@ absl::StatusOr<Recipe> Resolve(const Options& options) {
                 .m_step = options.m_step,
                 .inner_iterations = options.inner_iterations.value_or(1),
                 .learning_rate = options.learning_rate.value_or(DefaultRate(options)),
+                .fits_rate = !options.learning_rate && options.m_step == MStep::kAdam && !paper &&
+                             !OfCounts(options.likelihood),
                 .laplace = prior == Prior::kLaplace ? strength : 0,
                 .gaussian = prior == Prior::kGaussian ? strength : 0,
                 .fits_prior = prior == Prior::kGaussian && !options.prior_strength &&

@@ -59,6 +59,8 @@ struct Recipe {
   MStep m_step = MStep::kAdam;
   uint32_t inner_iterations = 1;
   double learning_rate = 0;
+  // Adam may take bolder steps on a large set of binary rows.
+  bool fits_rate = false;
   // The strength of each kind of prior.
   double laplace = 0;
   double gaussian = 0;

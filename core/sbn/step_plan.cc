@@ -11,7 +11,8 @@ namespace {
 
 // Small steps get training going, and larger ones later have less noise and less overhead.
 constexpr double kFirstStepRows = 96;
-constexpr double kLastStepRows = 512;
+constexpr double kLastStepRows = 256;
+constexpr double kLastCountStepRows = 512;
 constexpr double kRowsPerGrowth = 8000;
 // Steps are whole tiles of chains, in an even number for two threads.
 constexpr size_t kTwoTiles = 2 * kernels::kSweepChains;
@@ -35,6 +36,16 @@ constexpr double kStreamFloor = 0.1;
 constexpr double kRecognitionRate = 0.01;
 constexpr double kCountRecognitionRate = 0.025;
 constexpr double kNvilRate = 0.06;
+
+// On much binary data a run ends before the model fits, so steps are bolder, from none at the first
+// of these numbers of distinct rows to fully at the second. On less, their noise costs more than
+// their speed gains. Bold steps are twice as large and have little momentum, which would overshoot.
+// They also make the weights of an upper cause that is seldom on wander, which its fitted prior
+// would take for signal, so that prior is stronger for as long as the steps are large.
+constexpr double kTimidRows = 10000;
+constexpr double kBoldRows = 30000;
+constexpr double kBoldMomentum = 0.3;
+constexpr double kBoldUpperPriorGain = 3;
 
 // At a full step the causes' biases rise before the causes have found their roles, and training
 // ends in a dense code that is several nats worse. A short budget on binary data, which starts very
@@ -85,6 +96,13 @@ double CauseBiasPace(const Recipe& recipe, double rows_seen, const Schedule& sch
                     kSlowestBiasPace, kFastestBiasPace);
 }
 
+// From 0 to 1. A run without a budget cannot count on annealing the noise away.
+double Boldness(const Recipe& recipe, const Schedule& schedule) {
+  if (!recipe.fits_rate || !schedule.progress || schedule.full_batch) return 0;
+  const double rows = schedule.dataset_rows.value_or(0);
+  return std::clamp((rows - kTimidRows) / (kBoldRows - kTimidRows), 0.0, 1.0);
+}
+
 double RecognitionRate(const Recipe& recipe) {
   if (recipe.e_step == EStep::kRecognition) return kNvilRate;
   return OfCounts(recipe.likelihood) ? kCountRecognitionRate : kRecognitionRate;
@@ -95,7 +113,8 @@ double RecognitionRate(const Recipe& recipe) {
 size_t StepRows(const Recipe& recipe, Age age) {
   if (recipe.m_step == MStep::kPolyaGamma) return kPolyaGammaStepRows;
   const double rows = kFirstStepRows * std::sqrt(1 + age.rows / kRowsPerGrowth);
-  return static_cast<size_t>(std::min(rows, kLastStepRows) / kTwoTiles) * kTwoTiles;
+  const double last = OfCounts(recipe.likelihood) ? kLastCountStepRows : kLastStepRows;
+  return static_cast<size_t>(std::min(rows, last) / kTwoTiles) * kTwoTiles;
 }
 
 uint32_t BurnInSweeps(const Recipe& recipe, size_t depth, Age age) {
@@ -112,16 +131,21 @@ StepPlan PlanStep(const Recipe& recipe, Age age, uint64_t rows, const Schedule& 
   const double pace = Pace(recipe, rows_seen, schedule);
   const double prior_rows = PriorRows(rows, rows_seen, schedule);
   const double full_steps = std::min<double>(age.steps, age.rows / step_rows);
-  return {.weight = weight,
-          .full_batch = schedule.full_batch,
-          .generative_rate = recipe.m_step == MStep::kPolyaGamma ? 0 : pace * recipe.learning_rate,
-          .recognition_rate = pace * RecognitionRate(recipe),
-          .cause_bias_pace = CauseBiasPace(recipe, rows_seen, schedule),
-          .blend = PolyaGammaShare(full_steps, rows, weight, schedule),
-          .laplace = recipe.laplace / prior_rows,
-          .gaussian = recipe.gaussian / prior_rows,
-          .noise_per_curvature =
-              recipe.fits_prior ? 1 / (prior_rows * std::max<double>(rows, step_rows)) : 0};
+  const double boldness = Boldness(recipe, schedule);
+  const double stride = pace * (1 + boldness);
+  return {
+      .weight = weight,
+      .full_batch = schedule.full_batch,
+      .generative_rate = recipe.m_step == MStep::kPolyaGamma ? 0 : stride * recipe.learning_rate,
+      .recognition_rate = stride * RecognitionRate(recipe),
+      .momentum = std::lerp(kMomentum, kBoldMomentum, boldness),
+      .cause_bias_pace = CauseBiasPace(recipe, rows_seen, schedule),
+      .blend = PolyaGammaShare(full_steps, rows, weight, schedule),
+      .laplace = recipe.laplace / prior_rows,
+      .gaussian = recipe.gaussian / prior_rows,
+      .noise_per_curvature =
+          recipe.fits_prior ? 1 / (prior_rows * std::max<double>(rows, step_rows)) : 0,
+      .upper_prior_factor = recipe.fits_prior ? 1 + kBoldUpperPriorGain * boldness * pace : 1};
 }
 
 }  // namespace beliefnet::sbn

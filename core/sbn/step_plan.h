@@ -9,6 +9,8 @@
 
 namespace beliefnet::sbn {
 
+inline constexpr double kMomentum = 0.9;
+
 // How far training has come.
 struct Age {
   uint64_t steps = 0;
@@ -24,6 +26,8 @@ struct StepPlan {
   // The learning rates of a full step. At 0 that network is left alone.
   double generative_rate = 0;
   double recognition_rate = 0;
+  // How much of Adam's mean gradient survives a full step.
+  double momentum = kMomentum;
   // The factor on Adam's step for the causes' biases.
   double cause_bias_pace = 1;
   // The Polya-Gamma step's gamma: the share of the new statistics in its running means.
@@ -34,6 +38,8 @@ struct StepPlan {
   // Above 0 when priors are fitted: the mean square of a step's gradient that goes with a curvature
   // of 1 in the log-likelihood of all rows.
   double noise_per_curvature = 0;
+  // The factor on the fitted priors of the weights between causes.
+  double upper_prior_factor = 1;
 };
 
 // The rows that make a full step.

@@ -238,6 +238,18 @@ TEST(SbnStreamTest, TheFittedPriorCurbsOverfittingOnFewRows) {
   EXPECT_GT(test_score({}), test_score({.prior = Prior::kNone}) + 2);
 }
 
+TEST(SbnStreamTest, BoldStepsOnManyRowsComeCloseToADeepPlantedModel) {
+  const SbnOracle planted = {RandomSbn(20, {4, 2}, 1.6, 2)};
+  const auto source = Import({}, planted.network)->Snapshot();
+  const RowBatch rows = Draw(*source, 40000, 1);
+  const RowBatch test_rows = Draw(*source, 100, 2);
+  const auto learner = Build({}, {.num_features = 20, .layers = {7, 2}}, rows);
+  const double start = OracleOf(*learner, Likelihood::kBernoulli).LogLikelihood(test_rows);
+  Train(*learner, rows, 3);
+  const double end = OracleOf(*learner, Likelihood::kBernoulli).LogLikelihood(test_rows);
+  EXPECT_GT((end - start) / (planted.LogLikelihood(test_rows) - start), 0.9);
+}
+
 TEST(SbnStreamTest, ChoosesALargeDispersionForPoissonCountsGivenEnoughRows) {
   Network network = RandomSbn(30, {3}, 1, 2);
   for (Network::Node& feature : network.features) *feature.value -= std::log(50);

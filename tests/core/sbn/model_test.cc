@@ -178,6 +178,27 @@ TEST_P(SbnModelTest, ExtremeRowsAndWeightsGiveFiniteAnswers) {
 
 INSTANTIATE_TEST_SUITE_P(Likelihoods, SbnModelTest, testing::ValuesIn(kLikelihoods));
 
+// Adding a constant to all of a cause's weights changes no softmax, but makes each flip scale the
+// partition. Wide layers drift that way in training, which diverges if rounding errors scale too.
+TEST(SoftmaxSamplingTest, ManyFlipsThatScaleThePartitionLeaveThePosteriorAsItIs) {
+  Network network = RandomSbn(21, {200}, 0.1, 3);
+  const Options softmax = {.likelihood = Likelihood::kSoftmax};
+  const auto plain = Import(softmax, network)->Snapshot();
+  for (Network::Edge& edge : network.edges) *edge.value -= 3;
+  const auto shifted = Import(softmax, network)->Snapshot();
+
+  const RowBatch rows = Draw(*plain, 2, 1);
+  const InferOptions options = {.method = Method::kSampling, .effort = 1000, .predictions = 1};
+  ASSERT_OK_AND_ASSIGN(const auto expected, plain->Infer(rows, options, {}));
+  ASSERT_OK_AND_ASSIGN(const auto found, shifted->Infer(rows, options, {}));
+  for (size_t row = 0; row < rows.size(); ++row) {
+    for (CauseId cause = 0; cause < plain->num_causes(); ++cause) {
+      ASSERT_NEAR(found[row].probabilities[cause], expected[row].probabilities[cause], 0.02);
+    }
+    EXPECT_NEAR(found[row].predictions[0].weight, expected[row].predictions[0].weight, 0.02);
+  }
+}
+
 TEST(AnnealingTest, ForwardAndBackwardRunsBracketTheTruthAndCloseIn) {
   const SbnOracle oracle = {RandomSbn(24, {6, 2}, 2, 5)};
   const NetworkEdit edit = AsEdit(oracle.network);
