@@ -96,6 +96,16 @@ bool RowBatch::AddIfOrdered(std::span<const uint32_t> starts, std::span<const Fe
   return true;
 }
 
+void RowBatch::Append(const RowBatch& other) {
+  for (size_t row = 1; row <= other.size(); ++row) {
+    feature_starts_.push_back(features_.size() + other.feature_starts_[row]);
+    evidence_starts_.push_back(evidence_.size() + other.evidence_starts_[row]);
+  }
+  AddEntries(other.features_, other.counts_);
+  evidence_.insert(evidence_.end(), other.evidence_.begin(), other.evidence_.end());
+  unlisted_.insert(unlisted_.end(), other.unlisted_.begin(), other.unlisted_.end());
+}
+
 void RowBatch::AddEntries(std::span<const FeatureId> features, std::span<const float> counts) {
   features_.insert(features_.end(), features.begin(), features.end());
   counts_.insert(counts_.end(), counts.begin(), counts.end());

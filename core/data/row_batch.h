@@ -73,6 +73,9 @@ class RowBatch {
   bool AddIfOrdered(std::span<const uint32_t> starts, std::span<const FeatureId> features,
                     std::span<const float> counts);
 
+  // Appends the rows of another batch.
+  void Append(const RowBatch& other);
+
   void Clear();
 
   void Save(ByteWriter& out) const;

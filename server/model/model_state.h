@@ -80,7 +80,7 @@ class ModelState {
   uint64_t WarmUpRowsLeft() const;
   absl::Status WarmUp(const v1::TrainRequest& request, const RowParser& parser, const Pace& pace,
                       ParsedRows& parsed);
-  absl::Status EndWarmUp(RowSpan last_rows, const Pace& pace);
+  absl::Status EndWarmUp(const RowBatch& last_rows, const Pace& pace);
   void LearnWarmUpRows(RowSpan rows, Pace pace);
 
   absl::Status Learn(const v1::TrainRequest& request, const RowParser& parser, const Pace& pace,

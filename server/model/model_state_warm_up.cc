@@ -16,10 +16,6 @@ namespace {
 constexpr size_t kWantedSteps = 300;
 constexpr size_t kMaxPasses = 150;
 
-void Append(RowSpan rows, RowBatch& batch) {
-  for (size_t i = 0; i < rows.size(); ++i) batch.Add(rows[i]);
-}
-
 }  // namespace
 
 uint64_t ModelState::RowBytes(const RowBatch& rows) {
@@ -48,7 +44,7 @@ absl::Status ModelState::WarmUp(const v1::TrainRequest& request, const RowParser
   if (ends) before = lexicon_;
   lexicon_.TakeWarmUpRows(parser, request.rows().has_text() && !parsed.batch.empty(), parsed);
   if (!ends) {
-    Append(parsed.batch, warm_up_rows_);
+    warm_up_rows_.Append(parsed.batch);
     return absl::OkStatus();
   }
   const absl::Status status = EndWarmUp(parsed.batch, pace);
@@ -57,9 +53,9 @@ absl::Status ModelState::WarmUp(const v1::TrainRequest& request, const RowParser
 }
 
 // On failure only `lexicon_` has changed.
-absl::Status ModelState::EndWarmUp(RowSpan last_rows, const Pace& pace) {
+absl::Status ModelState::EndWarmUp(const RowBatch& last_rows, const Pace& pace) {
   RowBatch rows = warm_up_rows_;
-  Append(last_rows, rows);
+  rows.Append(last_rows);
   if (!lexicon_.open()) {
     RETURN_IF_ERROR(family_->Check(MakeBlueprint(spec_, lexicon_.features().size(), limits_)));
   }

@@ -12,6 +12,7 @@ namespace {
 
 constexpr float kMaxCount = 1e9f;
 constexpr size_t kTextRowsPerTask = 32;
+constexpr size_t kResolvedRowsPerTask = 128;
 
 template <typename T>
 std::span<const T> SpanOf(const google::protobuf::RepeatedField<T>& field) {
@@ -46,6 +47,14 @@ absl::Status CheckCounts(std::span<const float> counts) {
       counts, [](float count) { return count >= 0 && count <= kMaxCount; });
   if (bad == counts.end()) return absl::OkStatus();
   return Invalid("count ", *bad, " is not a finite number from 0 to 1e9");
+}
+
+void Append(const ParsedRows& part, ParsedRows& whole) {
+  const auto first_row = static_cast<uint32_t>(whole.batch.size());
+  for (const auto& [row, token] : part.unknown) whole.unknown.push_back({first_row + row, token});
+  whole.batch.Append(part.batch);
+  whole.origins.insert(whole.origins.end(), part.origins.begin(), part.origins.end());
+  whole.rejected.insert(whole.rejected.end(), part.rejected.begin(), part.rejected.end());
 }
 
 }  // namespace
@@ -237,7 +246,7 @@ class RowParser::RowBuilder {
 
 RowParser::RowParser(const v1::Rows& rows, size_t first, size_t last, const Tokenizer& tokenizer,
                      const ModelLimits& limits, const WorkContext& work)
-    : rows_(rows), first_(first), last_(last), limits_(limits) {
+    : rows_(rows), first_(first), last_(last), limits_(limits), work_(work) {
   if (!rows.has_text()) return;
   static_assert(Tokenizer::kMaxTokenBytes <= UINT8_MAX);
   split_text_.resize(last - first);
@@ -285,9 +294,26 @@ bool RowParser::ResolveAtOnce(size_t num_features, ParsedRows& parsed) const {
 ParsedRows RowParser::Resolve(const Vocabulary& features, const Vocabulary& causes) const {
   ParsedRows parsed;
   if (ResolveAtOnce(features.size(), parsed)) return parsed;
-  parsed.origins.reserve(last_ - first_);
+  // Only the first misspelt name of a batch gets a search, so rows with evidence stay together.
+  if (work_.threads() == 1 || last_ - first_ <= kResolvedRowsPerTask || !rows_.evidence().empty()) {
+    return ResolveEach(first_, last_, features, causes);
+  }
+  std::vector<ParsedRows> parts((last_ - first_ - 1) / kResolvedRowsPerTask + 1);
+  work_.ParallelFor(parts.size(), [&](size_t task, int) {
+    const size_t first = first_ + task * kResolvedRowsPerTask;
+    parts[task] =
+        ResolveEach(first, std::min(first + kResolvedRowsPerTask, last_), features, causes);
+  });
+  for (const ParsedRows& part : parts) Append(part, parsed);
+  return parsed;
+}
+
+ParsedRows RowParser::ResolveEach(size_t first, size_t last, const Vocabulary& features,
+                                  const Vocabulary& causes) const {
+  ParsedRows parsed;
+  parsed.origins.reserve(last - first);
   RowBuilder builder(*this, features, causes, parsed);
-  for (auto index = static_cast<uint32_t>(first_); index < last_; ++index) {
+  for (auto index = static_cast<uint32_t>(first); index < last; ++index) {
     const size_t unknown_before = parsed.unknown.size();
     const absl::Status status = builder.Add(static_cast<int>(index));
     if (status.ok()) {

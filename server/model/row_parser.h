@@ -41,8 +41,8 @@ absl::StatusOr<size_t> CountRows(const v1::Rows& rows, const ModelLimits& limits
 // The caller's id for a row, or an empty string.
 const std::string& RowId(const v1::Rows& rows, size_t index);
 
-// Turns the rows of a request, which must outlive it, into ids. Text is split once, so a batch can
-// be resolved again cheaply after the vocabulary has grown.
+// Turns the rows of a request into ids. Text is split once, so a batch can be resolved again
+// cheaply after the vocabulary has grown. The rows and the work context outlive it.
 class RowParser {
  public:
   // Reads the rows `first` ... `last` - 1 of a batch that has passed CountRows.
@@ -55,11 +55,14 @@ class RowParser {
   class RowBuilder;
 
   bool ResolveAtOnce(size_t num_features, ParsedRows& parsed) const;
+  ParsedRows ResolveEach(size_t first, size_t last, const Vocabulary& features,
+                         const Vocabulary& causes) const;
 
   const v1::Rows& rows_;
   size_t first_;
   size_t last_;
   ModelLimits limits_;
+  const WorkContext& work_;
   // For each row of text, its tokens, each preceded by a byte that holds its length.
   std::vector<std::string> split_text_;
 };

@@ -64,8 +64,10 @@ void ReviewStructure(const Schedule& schedule, const WorkContext& work, Training
   Parameters& parameters = state.parameters;
   const size_t planned = state.adds_causes ? UsualLayerSizes(parameters.num_features()).size() : 0;
   const size_t top = std::min(std::max<size_t>(parameters.top_layer(), planned), kMaxLearnedLayers);
-  Window window;
-  for (uint32_t layer = 0; layer <= top; ++layer) window.emplace_back(state, layer, work);
+  Window window(top + 1);
+  work.ParallelFor(window.size(), [&](size_t layer, int) {
+    window[layer] = {state, static_cast<uint32_t>(layer), work};
+  });
   state.window.Clear();
   state.admitted_at.clear();
 

@@ -27,6 +27,7 @@ class WindowLayer {
     uint32_t entry = 0;
   };
 
+  WindowLayer() = default;
   WindowLayer(const TrainingState& state, uint32_t layer, const WorkContext& work);
 
   uint32_t layer() const { return layer_; }
@@ -62,7 +63,7 @@ class WindowLayer {
   void IndexNodes();
   void Calibrate(uint32_t node, float leak);
 
-  uint32_t layer_;
+  uint32_t layer_ = 0;
   std::vector<uint32_t> row_starts_ = {0};
   std::vector<Entry> entries_;
   std::vector<uint32_t> node_starts_;

@@ -118,6 +118,20 @@ TEST_P(EachFamily, RestartsThreadsAndSnapshotsLeaveNoTrace) {
   }
 }
 
+TEST(TrainTest, ALongBatchIsReadAlikeOnAnyNumberOfThreads) {
+  ThreadPool pool(3);
+  std::vector<std::string> results;
+  for (ThreadPool* threads : {static_cast<ThreadPool*>(nullptr), &pool}) {
+    const auto state = *Create("spec { warm_up_rows: 300 }", {.row_entries = 5}, threads);
+    ASSERT_OK(state->Train(TopicRows(0, 500)));
+    ASSERT_OK_AND_ASSIGN(const auto response, state->Train(TopicRows(500, 1000, /*topics=*/20)));
+    EXPECT_GT(response.rejected_rows_size(), 50);
+    EXPECT_EQ(state->Describe().feature_count(), 120u);
+    results.push_back(response.SerializeAsString() + state->Save());
+  }
+  EXPECT_TRUE(results[0] == results[1]);
+}
+
 TEST_P(EachFamily, SaysSoWhileWarmingUpAndLearnsFromASmallInputAtAFlush) {
   const auto state = Make();
   ASSERT_OK_AND_ASSIGN(const v1::TrainResponse response, state->Train(TopicRows(0, 200)));
