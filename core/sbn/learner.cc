@@ -45,7 +45,7 @@ class OnlineLearner final : public Learner {
   size_t num_features() const override { return parameters_.num_features(); }
   size_t num_causes() const override { return parameters_.places.size(); }
   size_t num_edges() const override { return CountEdges(tables_); }
-  size_t step_rows() const override { return StepRows(recipe_, age_); }
+  size_t step_rows() const override { return StepRows(recipe_, parameters_.depth(), age_); }
 
   std::optional<double> dispersion() const override {
     if (recipe_.likelihood != Likelihood::kNegativeBinomial) return std::nullopt;
@@ -134,7 +134,7 @@ class OnlineLearner final : public Learner {
   uint64_t Key(Stream stream) const { return StreamKey(seed_, stream, age_.steps); }
 
   void Step(const SampleSums& sums, const Schedule& schedule, const WorkContext& work) {
-    const StepPlan plan = PlanStep(recipe_, age_, sums.num_rows, schedule);
+    const StepPlan plan = PlanStep(recipe_, parameters_.depth(), age_, sums.num_rows, schedule);
     if (recipe_.m_step == MStep::kPolyaGamma) StepExactly(plan, sums, work);
     gradient_step_.Take(recipe_.m_step, plan, sums, work, parameters_, tables_);
 

@@ -11,8 +11,10 @@ namespace {
 
 // Small steps get training going, and larger ones later have less noise and less overhead.
 constexpr double kFirstStepRows = 96;
-constexpr double kLastStepRows = 256;
-constexpr double kLastCountStepRows = 512;
+constexpr double kLastStepRows = 512;
+// Upper layers need many steps to find their roles, and their sweeps outweigh the overhead. That of
+// a large vocabulary is too high for it.
+constexpr double kLastDeepStepRows = 256;
 constexpr double kRowsPerGrowth = 8000;
 // Steps are whole tiles of chains, in an even number for two threads.
 constexpr size_t kTwoTiles = 2 * kernels::kSweepChains;
@@ -110,10 +112,10 @@ double RecognitionRate(const Recipe& recipe) {
 
 }  // namespace
 
-size_t StepRows(const Recipe& recipe, Age age) {
+size_t StepRows(const Recipe& recipe, size_t depth, Age age) {
   if (recipe.m_step == MStep::kPolyaGamma) return kPolyaGammaStepRows;
   const double rows = kFirstStepRows * std::sqrt(1 + age.rows / kRowsPerGrowth);
-  const double last = OfCounts(recipe.likelihood) ? kLastCountStepRows : kLastStepRows;
+  const double last = depth > 1 && !OfCounts(recipe.likelihood) ? kLastDeepStepRows : kLastStepRows;
   return static_cast<size_t>(std::min(rows, last) / kTwoTiles) * kTwoTiles;
 }
 
@@ -124,8 +126,9 @@ uint32_t BurnInSweeps(const Recipe& recipe, size_t depth, Age age) {
   return std::min(sweeps + (depth > 1 ? 1 : 0), kMostSweeps);
 }
 
-StepPlan PlanStep(const Recipe& recipe, Age age, uint64_t rows, const Schedule& schedule) {
-  const double step_rows = StepRows(recipe, age);
+StepPlan PlanStep(const Recipe& recipe, size_t depth, Age age, uint64_t rows,
+                  const Schedule& schedule) {
+  const double step_rows = StepRows(recipe, depth, age);
   const double weight = schedule.full_batch ? 1 : std::min(1.0, rows / step_rows);
   const double rows_seen = age.rows + rows;
   const double pace = Pace(recipe, rows_seen, schedule);

@@ -43,13 +43,14 @@ struct StepPlan {
 };
 
 // The rows that make a full step.
-size_t StepRows(const Recipe& recipe, Age age);
+size_t StepRows(const Recipe& recipe, size_t depth, Age age);
 
 // The sweeps before a row's first sample. Chains mix more slowly as weights grow, and more slowly
 // through several layers than in one.
 uint32_t BurnInSweeps(const Recipe& recipe, size_t depth, Age age);
 
-StepPlan PlanStep(const Recipe& recipe, Age age, uint64_t rows, const Schedule& schedule);
+StepPlan PlanStep(const Recipe& recipe, size_t depth, Age age, uint64_t rows,
+                  const Schedule& schedule);
 
 }  // namespace beliefnet::sbn
 

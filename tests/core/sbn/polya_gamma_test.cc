@@ -96,7 +96,8 @@ TEST_P(PolyaGammaTest, TheOnlineFormWithAStepOfOneIsTheBatchForm) {
     FillTables(parameters, {}, tables);
     SampleSums sums;
     RunEStep(recipe, parameters, tables, rows_, 0, 0, {}, sums);
-    StepPlan plan = PlanStep(recipe, {}, rows_.size(), {.dataset_rows = rows_.size()});
+    StepPlan plan =
+        PlanStep(recipe, parameters.depth(), {}, rows_.size(), {.dataset_rows = rows_.size()});
     plan.blend = 1;
     online.Take(plan, sums, /*last=*/true, {}, parameters);
   }
