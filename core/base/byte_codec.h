@@ -2,7 +2,7 @@
 #define BELIEFNET_CORE_BASE_BYTE_CODEC_H_
 
 // The encoding of stored state: little-endian numbers, and arrays as a 64-bit length followed by
-// their elements. docs/model-file.md lists what each part of a model writes.
+// their elements. docs/model-state.md lists what each part of a model writes.
 
 #include <bit>
 #include <cstdint>
