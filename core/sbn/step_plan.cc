@@ -12,8 +12,8 @@ namespace {
 // Small steps get training going, and larger ones later have less noise and less overhead.
 constexpr double kFirstStepRows = 96;
 constexpr double kLastStepRows = 512;
-// Upper layers need many steps to find their roles, and their sweeps outweigh the overhead. That of
-// a large vocabulary is too high for it.
+// Upper layers need many steps to find their roles, and their sweeps outweigh the overhead. Counts
+// keep large steps, because the overhead grows with the vocabulary.
 constexpr double kLastDeepStepRows = 256;
 constexpr double kRowsPerGrowth = 8000;
 // Steps are whole tiles of chains, in an even number for two threads.
