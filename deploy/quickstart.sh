@@ -39,4 +39,5 @@ show topics foldoc | sed -n 1,32p
 show evaluate foldoc "$work/test.txt"
 show infer foldoc "$work/new.txt" --explain
 
-printf '\nThe programs are in %s. Try: beliefnet train topics.bnet my-folder/\n' "$PWD/build/bin"
+printf '\nNext:\n  export PATH=%q:"%s"\n' "$PWD/build/bin" "\$PATH"
+echo "  beliefnet train topics.bnet my-folder/"

@@ -26,19 +26,17 @@ bool ListsObservedNodes(const v1::Graph& graph, const Names& observed) {
                      [&](const v1::Node& node) { return node.name() == observed.front(); });
 }
 
-// The names of `wanted` that `names` lacks.
-Names Missing(const Names& wanted, const Names& names) {
-  if (wanted.empty()) return {};
-  const absl::flat_hash_set<absl::string_view> known(names.begin(), names.end());
-  Names missing;
-  std::copy_if(wanted.begin(), wanted.end(), std::back_inserter(missing),
-               [&](const std::string& name) { return !known.contains(name); });
-  return missing;
-}
-
 void FixNames(const Names& names, v1::ModelSpec& spec) {
   spec.mutable_features()->mutable_names()->Assign(names.begin(), names.end());
   spec.mutable_features()->set_count(names.size());
+}
+
+Names WithoutCauses(Names names, const v1::Graph& graph) {
+  absl::flat_hash_set<absl::string_view> causes;
+  for (const v1::Edge& edge : graph.edges()) causes.insert(edge.parent());
+  const auto is_cause = [&](const std::string& name) { return causes.contains(name); };
+  if (!std::ranges::all_of(names, is_cause)) std::erase_if(names, is_cause);
+  return names;
 }
 
 absl::Status AdoptNames(Names names, const Names& observed, v1::ModelSpec& spec) {
@@ -84,6 +82,15 @@ absl::Status NeedsVocabulary(const Names& names) {
 
 }  // namespace
 
+Names Missing(const Names& wanted, const Names& names) {
+  if (wanted.empty()) return {};
+  const absl::flat_hash_set<absl::string_view> known(names.begin(), names.end());
+  Names missing;
+  std::copy_if(wanted.begin(), wanted.end(), std::back_inserter(missing),
+               [&](const std::string& name) { return !known.contains(name); });
+  return missing;
+}
+
 Names ObservedNodes(const v1::Graph& graph) {
   absl::flat_hash_set<absl::string_view> taken;
   for (const v1::Edge& edge : graph.edges()) taken.insert(edge.parent());
@@ -92,23 +99,23 @@ Names ObservedNodes(const v1::Graph& graph) {
     const bool is_new = taken.insert(node.name()).second;
     if (is_new && node.role() != v1::ROLE_HIDDEN) names.push_back(node.name());
   }
+  if (!names.empty()) return names;  // Any other child is a misspelling, which the server names.
   for (const v1::Edge& edge : graph.edges()) {
     if (taken.insert(edge.child()).second) names.push_back(edge.child());
   }
   return names;
 }
 
-absl::StatusOr<Names> FeatureNames(const Session& session) {
-  if (session.id().empty()) return Names();
+absl::StatusOr<NodeNames> NodeNamesOf(const Session& session) {
+  NodeNames names;
+  if (session.id().empty()) return names;
   const absl::StatusOr<v1::Graph> graph =
       session.client().ExportGraph(session.id(), 0, /*nodes_only=*/true);
   // An open vocabulary has no names until the model is built.
-  if (absl::IsNotFound(graph.status()) || absl::IsFailedPrecondition(graph.status()))
-    return Names();
+  if (absl::IsNotFound(graph.status()) || absl::IsFailedPrecondition(graph.status())) return names;
   RETURN_IF_ERROR(graph.status());
-  Names names;
   for (const v1::Node& node : graph->nodes()) {
-    if (node.role() == v1::ROLE_OBSERVED) names.push_back(node.name());
+    (node.role() == v1::ROLE_OBSERVED ? names.features : names.causes).push_back(node.name());
   }
   return names;
 }
@@ -126,7 +133,10 @@ absl::Status AdoptFeatures(const formats::FeatureInfo& input, bool numbered, boo
   RespellSeeds(input.spellings, spec);
   if (spec.features().count() > 0 || !spec.features().names().empty()) return absl::OkStatus();
   const Names observed = ObservedNodes(spec.graph());
-  if (!input.names.empty()) return AdoptNames(input.names, observed, spec);
+  if (!input.names.empty()) {
+    return AdoptNames(numbered ? input.names : WithoutCauses(input.names, spec.graph()), observed,
+                      spec);
+  }
   if (numbered && AreNumbers(observed)) {
     return whole || input.declared ? AdoptNumbers(input, observed, spec) : absl::OkStatus();
   }
@@ -144,7 +154,8 @@ FeatureMap::FeatureMap(const Session& session, const formats::FeatureInfo& input
 absl::StatusOr<bool> FeatureMap::IdsAreTheModels() const {
   ASSIGN_OR_RETURN(const v1::Model model, session_.GetModel());
   const bool in_order = model.spec().features().count() > 0;
-  ASSIGN_OR_RETURN(const Names names, FeatureNames(session_));
+  ASSIGN_OR_RETURN(const NodeNames nodes, NodeNamesOf(session_));
+  const Names& names = nodes.features;
   if (names.empty()) return false;
   if (!input_.names.empty()) {
     if (input_.names.size() <= names.size() &&

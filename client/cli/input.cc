@@ -58,21 +58,30 @@ InputFlags::InputFlags(CommandLine& line) {
         unlisted = rows.unlisted();
         return absl::OkStatus();
       },
-      "What a feature is when a row of INPUT does not list it; absent by default");
+      "What a feature is when a row does not list it, absent by default, or has a blank for it");
   line.Heading("Options");
 }
 
 Input::Input(const Session& session, std::unique_ptr<formats::RowReader> reader,
              v1::Unlisted unlisted)
-    : reader_(std::move(reader)), map_(session, reader_->features()), unlisted_(unlisted) {}
+    : reader_(std::move(reader)),
+      session_(session),
+      map_(session, reader_->features()),
+      unlisted_(unlisted) {}
 
 absl::StatusOr<Input> Input::Open(const Session& session, const std::vector<std::string>& paths,
                                   const InputFlags& flags,
                                   std::vector<std::string> graph_features) {
   formats::InputOptions options = flags.options;
-  options.known_names = [&session, names = std::move(graph_features)] {
-    return names.empty() ? FeatureNames(session) : names;
+  options.known_names =
+      [&session, names = std::move(graph_features)]() -> absl::StatusOr<std::vector<std::string>> {
+    if (!names.empty()) return names;
+    ASSIGN_OR_RETURN(NodeNames nodes, NodeNamesOf(session));
+    return std::move(nodes.features);
   };
+  if (flags.unlisted != v1::UNLISTED_UNSPECIFIED) {
+    options.blank_is_absent = flags.unlisted == v1::UNLISTED_ABSENT;
+  }
   ASSIGN_OR_RETURN(auto reader, formats::RowReader::Open(paths, options));
   return Input(session, std::move(reader), flags.unlisted);
 }
@@ -92,7 +101,16 @@ absl::StatusOr<std::optional<v1::Rows>> Input::ReadRaw(size_t max_rows) {
 }
 
 absl::Status Input::Prepare(v1::Rows& rows) {
-  if (rows.unlisted() == v1::UNLISTED_UNSPECIFIED) rows.set_unlisted(unlisted_);
+  // Only the reader of a matrix says what is meant by a feature that a row does not list.
+  const bool is_matrix = rows.unlisted() != v1::UNLISTED_UNSPECIFIED;
+  if (!is_matrix) rows.set_unlisted(unlisted_);
+  if (rows.has_tokens()) {
+    if (!matcher_.has_value()) {
+      const auto& columns = is_matrix ? reader_->features().names : std::vector<std::string>();
+      ASSIGN_OR_RETURN(matcher_, NodeMatcher::Create(session_, columns, unlisted_));
+    }
+    matcher_->Apply(rows);
+  }
   return map_.Apply(rows);
 }
 

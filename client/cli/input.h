@@ -12,6 +12,7 @@
 #include "beliefnet/v1/rows.pb.h"
 #include "client/cli/command_line.h"
 #include "client/cli/feature_map.h"
+#include "client/cli/node_matcher.h"
 #include "client/cli/session.h"
 #include "client/formats/row_reader.h"
 
@@ -49,7 +50,9 @@ class Input {
   Input(const Session& session, std::unique_ptr<formats::RowReader> reader, v1::Unlisted unlisted);
 
   std::unique_ptr<formats::RowReader> reader_;
+  const Session& session_;
   FeatureMap map_;
+  std::optional<NodeMatcher> matcher_;
   v1::Unlisted unlisted_;
   size_t notes_said_ = 0;
   bool ended_ = false;

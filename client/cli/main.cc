@@ -37,7 +37,7 @@ constexpr auto kSubcommands = std::to_array<Subcommand>({
     {"set", Set, "Change settings and the labels of causes"},
     {"edit", Edit, "Add, change or remove edges and nodes, keeping the rest"},
     {"offsets", Offsets, "Print the last row that a model has from each source"},
-    {"update", Update, "Take a step with the rows gathered under manual updates", "Step by step"},
+    {"update", Update, "End warm-up, or take the step of manual updates", "Step by step"},
     {"statistics", Statistics, "Compute the statistics of rows, and add up those of others"},
     {"apply", Apply, "Take a step with such statistics"},
     {"list", List, "List the models", "On a server"},
@@ -125,5 +125,7 @@ int ExitCode(const absl::Status& status) {
 int main(int argc, char** argv) {
   const absl::Status status = beliefnet::cli::Run({argv + 1, argv + argc});
   if (!status.ok()) beliefnet::cli::Say(absl::StrCat("beliefnet: ", status.message()));
+  if (absl::IsUnavailable(status))
+    beliefnet::cli::Say("Is beliefnet-server running at that address?");
   return beliefnet::cli::ExitCode(status);
 }

@@ -43,6 +43,13 @@ constexpr uint64_t kCheapRows = 200'000;
 
 }  // namespace
 
+bool OnlyAdjusts(uint64_t input_rows, uint64_t rows_seen) {
+  // Repeats count as rows seen, and a run over this same input may have made that many passes.
+  constexpr uint64_t kUsualMostEpochs = 100;
+  return input_rows < kFewestHeldOut * kRowsPerHeldOutRow ||
+         input_rows * kUsualMostEpochs < rows_seen;
+}
+
 TrainingPlan::TrainingPlan(const Budget& budget, uint64_t dataset_rows)
     : budget_(budget), dataset_rows_(dataset_rows) {
   const bool watched = !budget.given() || (budget.early_stop && budget.can_overfit &&
@@ -92,9 +99,12 @@ void TrainingPlan::Record(const Spent& spent, std::optional<double> gain) {
   next_score_row_ = std::max(static_cast<uint64_t>(kScoreSpacing * static_cast<double>(spent.rows)),
                              spent.rows + kRowsPerScoredRow * held_out_rows_);
   if (gain.has_value()) scores_.push_back({spent.rows, *gain});
-  overfitted_ = budget_.can_overfit && IsFalling();
+  const bool falling = IsFalling();
+  overfitted_ = budget_.can_overfit && falling;
   if (overfitted_) {
     End(spent, budget_.can_restart ? 0 : spent.rows / 4);
+  } else if (falling && !ending_.has_value()) {
+    End(spent, spent.rows);
   } else if (!budget_.given() && !ending_.has_value() &&
              (IsLevel() ||
               spent.rows >= std::min(kMostSearchRows, kMostSearchEpochs * dataset_rows_))) {

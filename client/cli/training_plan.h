@@ -23,10 +23,12 @@ struct Budget {
   std::optional<double> seconds;
   // Whether overfitting may end the run before the budget does.
   bool early_stop = true;
-  // False for a model that hardly overfits, whose held-out score falls only by noise.
+  // False for a model that overfits little, for which a falling score only starts the annealing.
   bool can_overfit = true;
   // Whether the caller would start again from the untrained model after overfitting.
   bool can_restart = false;
+  // The input only adjusts a model that knows much more, and so is not called its data set.
+  bool adjusts = false;
 
   bool given() const { return epochs.has_value() || seconds.has_value(); }
 };
@@ -37,10 +39,15 @@ struct Spent {
   double seconds = 0;
 };
 
+// Whether, with no budget, `input_rows` should be shown once rather than fitted: passes over a few
+// rows would replace what the model has learned from `rows_seen`, or been given, by those rows.
+bool OnlyAdjusts(uint64_t input_rows, uint64_t rows_seen);
+
 class TrainingPlan {
  public:
   TrainingPlan(const Budget& budget, uint64_t dataset_rows);
 
+  const Budget& budget() const { return budget_; }
   // How many rows to set aside for scoring; perhaps none.
   uint64_t held_out_rows() const { return held_out_rows_; }
   // Whether they are still set aside.

@@ -22,6 +22,11 @@ constexpr double kBatchesPerBudget = 50;
 // this much for each second of a budget, most of the budget is left to anneal in.
 constexpr double kWarmUpBytesPerSecond = 3e6;
 
+// A slow stream would keep queries waiting for hours. Noisy-OR can be built from a few rows, since
+// it adds causes as more arrive.
+constexpr double kLongestWarmUpSeconds = 5;
+constexpr uint64_t kFewestWarmUpRows = 200;
+
 // The most of the time that saving the model file may take.
 constexpr double kSavingShare = 0.01;
 
@@ -101,6 +106,8 @@ absl::Status TrainingRun::Send(v1::Rows rows, const v1::Schedule& schedule, bool
     flush = flush || warm_up_bytes_ > kWarmUpBytesPerSecond * *options_.seconds;
     if (flush) warm_up_end_row_ = rows_sent_;
   }
+  const bool trickles = schedule.dataset_rows() == 0 && clock_.seconds() > kLongestWarmUpSeconds;
+  flush = flush || (is_noisy_or_ && trickles && rows_sent_ >= kFewestWarmUpRows && warming_up());
   RETURN_IF_ERROR(
       stream_.Send(std::move(rows),
                    {.schedule = schedule, .flush = flush, .score_first = options_.score_first}));

@@ -48,6 +48,9 @@ struct InputOptions {
   uint32_t skip_lines = 0;
   // --transpose: the columns of a Matrix Market or UCI file are the rows to read.
   bool transpose = false;
+  // --unlisted: whether an empty cell of a matrix is 0. When unset it is unobserved, in a matrix
+  // that writes its zeros.
+  std::optional<bool> blank_is_absent;
   // --skip-bad-rows: count a malformed row and go on, instead of failing.
   bool skip_bad_rows = false;
   // Not an option: fill Rows.ids. A row's id is the one that its file gives it, the path of a file

@@ -143,6 +143,7 @@ class TableParser final : public RowParser {
   }
 
   absl::Status AddCount(size_t feature, absl::string_view cell) {
+    if (cell.empty() && builder_.options().blank_is_absent == true) return absl::OkStatus();
     const std::optional<double> value = ParseCell(cell, layout_.dialect);
     if (!value && IsMissing(cell)) {
       if (!std::exchange(noted_missing_, true)) {
@@ -197,6 +198,21 @@ absl::Status MeetItems(SampleRecords records, const TableLayout& layout, RowBuil
   return absl::OkStatus();
 }
 
+// People leave a cell blank for "no" as often as for "not known", and only zeros tell which.
+absl::Status CheckBlanks(const TableSample& sample, const TableLayout& layout) {
+  bool any_blank = false;
+  for (const SampleRecord& record : sample.records) {
+    if (record.line < layout.first_data_line) continue;
+    for (const size_t column : layout.columns) {
+      if (ParseCell(record.cell(column), layout.dialect) == 0.0) return absl::OkStatus();
+      any_blank = any_blank || Trimmed(record.cell(column)).empty();
+    }
+  }
+  if (!any_blank) return absl::OkStatus();
+  return Malformed("the matrix has blank cells and no zeros; give --unlisted absent if a blank ",
+                   "means no, or --unlisted unobserved if it means not known");
+}
+
 // Stands in where the head has no record to decide on.
 class EmptyTableParser final : public RowParser {
  public:
@@ -227,6 +243,9 @@ ParserOrError MakeTableParser(const Head& head, std::optional<TableKind> kind, c
   const auto is_feature = [&](absl::string_view name) { return builder.IsKnown(name); };
   ASSIGN_OR_RETURN(const TableLayout layout,
                    DecideLayout(sample, kind, builder.options(), is_feature));
+  if (layout.kind == TableKind::kMatrix && !builder.options().blank_is_absent.has_value()) {
+    RETURN_IF_ERROR(CheckBlanks(sample, layout));
+  }
   auto parser = std::make_unique<TableParser>(layout, builder);
   RETURN_IF_ERROR(parser->Start());
   builder.Note(layout.description);

@@ -42,9 +42,9 @@ absl::Status NameNodes(const absl::Status& status, const Vocabulary& features,
 }
 
 absl::Status StillWarmingUp(uint64_t rows_left) {
-  return absl::FailedPreconditionError(
-      absl::StrCat("the model is still warming up: it builds itself after ", rows_left,
-                   " more rows, or when a training stream ends or Update is called"));
+  return absl::FailedPreconditionError(absl::StrCat(
+      "the model is still warming up: it builds itself after ", rows_left,
+      " more rows, or when a training stream ends or Update (\"beliefnet update\") is called"));
 }
 
 void SetRowStatus(const absl::Status& status, v1::RowStatus& out) {

@@ -95,19 +95,19 @@ def classifier(product, _options):
 def sbn(product, _options):
     tasks = [
         ("MNIST", MNIST, "--layers 200 --epochs 10"),
-        ("MNIST", MNIST, "--layers 300,150,75,30 --epochs 20"),
         ("OCR", OCR, "--layers 200 --epochs 20", "--effort 300"),
-        ("OCR", OCR, "--layers 200,100,50 --epochs 25", "--effort 300"),
-        *((name, matrix(name), "") for name in ("plants", "book", "cwebkb")),
-        ("news20", NEWS20_COUNTS, "--likelihood softmax --layers 128 --epochs 30"),
+        ("OCR", OCR, "--layers 200,100,50 --epochs 40", "--effort 300"),
+        ("plants", matrix("plants"), "--epochs 80"),
+        *((name, matrix(name), "") for name in ("book", "cwebkb")),
+        ("news20", NEWS20_COUNTS, "--likelihood softmax --layers 128 --epochs 60"),
         ("news20", NEWS20_COUNTS, "--likelihood negative-binomial --layers 128 --epochs 15"),
-        ("news20", NEWS20_COUNTS, "--likelihood softmax --layers 256,64,32 --epochs 30"),
+        ("news20", NEWS20_COUNTS, "--likelihood softmax --layers 512,128,32 --epochs 30"),
     ]
     measure(product, tasks)
 
 
 def ten_minutes(product, _options):
-    measure(product, [("MNIST", MNIST, "--layers 300,150,75,30 --seconds 600")], threads=2)
+    measure(product, [("MNIST", MNIST, "--layers 300,200,150,100,30 --seconds 600")], threads=2)
 
 
 def paper_methods(product, _options):

@@ -102,7 +102,7 @@ absl::Status PrintTotals(const Totals& totals) {
                              absl::StrReplaceAll(EnumWord(score.denominator()), {{"_", " "}}))});
   if (totals.last.has_coherence()) {
     table.Add({"coherence", Cell::Real(totals.last.coherence(), 3), "",
-               "NPMI of each cause's top ten features, -1 to 1"});
+               "NPMI of each cause's top ten features, -1 to 1; few rows lower it"});
   }
   return table.Print();
 }

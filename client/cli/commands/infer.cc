@@ -1,4 +1,5 @@
 #include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 #include "client/cli/commands/commands.h"
 #include "client/cli/input.h"
 #include "client/cli/model_flags.h"
@@ -83,7 +84,11 @@ absl::Status InferOneCase(const InferFlags& flags, const Session& session,
   ASSIGN_OR_RETURN(const v1::InferResponse response,
                    session.client().Infer(session.id(), rows, flags.options));
   const v1::RowStatus& status = response.results(0).status();
-  RETURN_IF_ERROR(absl::Status(static_cast<absl::StatusCode>(status.code()), status.message()));
+  RETURN_IF_ERROR(absl::Status(static_cast<absl::StatusCode>(status.code()),
+                               absl::StripPrefix(status.message(), "row \"1\": ")));
+  if (response.results(0).empty() && response.results(0).unknown_tokens() > 0) {
+    Say("The model knows none of these words, so this is its answer for an empty text.");
+  }
   WarnIfUnconverged(Unconverged(response.results(0)) ? 1 : 0);
   return printer.Print(response);
 }
@@ -91,7 +96,12 @@ absl::Status InferOneCase(const InferFlags& flags, const Session& session,
 absl::Status InferRows(const InferFlags& flags, const Session& session, PosteriorPrinter& printer) {
   constexpr size_t kBatchRows = 256;
   constexpr double kSlowSeconds = 2;
-  ASSIGN_OR_RETURN(Input input, Input::Open(session, flags.paths, flags.input));
+  absl::StatusOr<Input> opened = Input::Open(session, flags.paths, flags.input);
+  if (absl::IsNotFound(opened.status())) {
+    return absl::NotFoundError(absl::StrCat(
+        opened.status().message(), "; a text takes --text, and names take commas: --present A,B"));
+  }
+  ASSIGN_OR_RETURN(Input input, std::move(opened));
   const bool is_stream = input.reader().is_stream();
   // The rows before a malformed one still get their answers.
   absl::Status read_status;

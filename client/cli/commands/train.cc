@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <sstream>
 
 #include "absl/strings/str_cat.h"
@@ -40,7 +41,9 @@ struct TrainFlags {
   absl::Status Settle() {
     stream = stream || !run.source.empty() || run.score_first;
     if (paths.empty() && budget.epochs != 0) {
-      return absl::InvalidArgumentError("give an INPUT, or --epochs 0 to only create the model");
+      return absl::InvalidArgumentError(
+          "give MODEL and then INPUT, as in \"beliefnet train topics.bnet my-folder/\", or "
+          "--epochs 0 to only create the model");
     }
     if (stream && (budget.epochs.value_or(1) > 1 || full_batch)) {
       return absl::InvalidArgumentError("--stream, --source and --score-first make a single pass");
@@ -100,7 +103,15 @@ absl::Status PrintOutcome(const Session& session, const Outcome& outcome, Output
     Say(absl::StrCat("Under manual updates, \"beliefnet update\" takes the step with ",
                      Counted(model.pending_rows(), "row"), "."));
   }
+  if (summary.unknown_tokens > 0 && !model.open_vocabulary()) {
+    const auto each_pass =
+        std::llround(static_cast<double>(summary.unknown_tokens) / std::max(epochs, 1.0));
+    Say("Ignored " + Counted(each_pass, "token") + " that the model does not have.");
+  }
   Say(absl::StrCat(session.name(), ": ", OneLineSummary(model), "."));
+  if (model.state() == v1::Model::STATE_READY && model.cause_count() == 0) {
+    Say("No features occur together often enough to show a cause: it takes more rows.");
+  }
   if (format != OutputFormat::kJson) return absl::OkStatus();
   return Print(JsonObject()
                    .Add("input_rows", outcome.input_rows)
@@ -137,8 +148,14 @@ absl::StatusOr<bool> BeginReading(const TrainFlags& flags, bool is_pipe, Trainin
 }
 
 Budget BudgetFor(const TrainFlags& flags, const Session& session, const v1::Model& model,
-                 bool streams) {
+                 bool streams, uint64_t input_rows) {
   Budget budget = flags.budget;
+  if (!streams && !budget.given() && model.state() == v1::Model::STATE_READY &&
+      OnlyAdjusts(input_rows, model.rows_seen())) {
+    Say("So few rows are shown once, to adjust the model; --epochs N would fit it to them.");
+    budget.epochs = 1;
+    budget.adjusts = true;
+  }
   const bool manual = flags.full_batch || model.settings().manual_updates();
   // Under manual updates a second pass would only count the rows twice.
   if (manual && !budget.epochs.has_value()) budget.epochs = 1;
@@ -203,7 +220,7 @@ absl::Status TrainOn(const TrainFlags& flags, const Session& session, ModelSetup
   if (flags.budget.epochs == 0) return CreateOnly(session, setup, rows.features(), flags.format);
   if (no_rows) return absl::InvalidArgumentError("the input has no rows");
   ASSIGN_OR_RETURN(const v1::Model model, setup.Finish(rows.features()));
-  const Budget budget = BudgetFor(flags, session, model, streams);
+  const Budget budget = BudgetFor(flags, session, model, streams, input.reader().report().rows);
   std::stringstream untrained;
   if (budget.can_restart) {
     RETURN_IF_ERROR(session.client().ExportModel(session.id(), untrained).status());

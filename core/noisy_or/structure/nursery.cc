@@ -11,6 +11,9 @@ namespace beliefnet::noisy_or {
 namespace {
 
 constexpr double kCausesPerRootFeature = 4.5;
+// A few long rows would otherwise get a cause for each pair of them.
+constexpr double kRowsPerCause = 10;
+constexpr double kFewestCauses = 10;
 constexpr size_t kLayerRatio = 5;
 constexpr size_t kUsualLayers = 3;
 
@@ -29,15 +32,16 @@ constexpr float kExplainedBySplit = 0.9f;
 
 }  // namespace
 
-std::vector<size_t> UsualLayerSizes(size_t num_features) {
+std::vector<size_t> UsualLayerSizes(size_t num_features, double distinct_rows) {
   std::vector<size_t> sizes;
-  size_t size = std::lround(kCausesPerRootFeature * std::sqrt(num_features));
+  size_t size = std::lround(std::min(kCausesPerRootFeature * std::sqrt(num_features),
+                                     kFewestCauses + distinct_rows / kRowsPerCause));
   for (; size > 0 && sizes.size() < kUsualLayers; size /= kLayerRatio) sizes.push_back(size);
   return sizes;
 }
 
-Nursery::Nursery(uint32_t layer, const Graph& graph, const Appraisal& appraisal, Window& window,
-                 TrainingState& state)
+Nursery::Nursery(uint32_t layer, double distinct_rows, const Graph& graph,
+                 const Appraisal& appraisal, Window& window, TrainingState& state)
     : layer_(layer),
       graph_(graph),
       appraisal_(appraisal),
@@ -53,7 +57,7 @@ Nursery::Nursery(uint32_t layer, const Graph& graph, const Appraisal& appraisal,
   }
   std::ranges::stable_sort(weakest_, std::greater(),
                            [&](CauseId cause) { return appraisal.worths[cause]; });
-  const std::vector<size_t> usual = UsualLayerSizes(graph.num_features());
+  const std::vector<size_t> usual = UsualLayerSizes(graph.num_features(), distinct_rows);
   const size_t allowed = state.adds_causes && layer <= usual.size() ? usual[layer - 1] : 0;
   const size_t live = size - dead_.size();
   room_ = state.adds_causes ? allowed - std::min(allowed, live) : dead_.size();

@@ -1,6 +1,7 @@
 #ifndef BELIEFNET_CORE_NOISY_OR_STRUCTURE_NURSERY_H_
 #define BELIEFNET_CORE_NOISY_OR_STRUCTURE_NURSERY_H_
 
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -19,15 +20,15 @@ namespace beliefnet::noisy_or {
 
 // The most causes in each layer that a model with no given sizes takes as a matter of course. It
 // may take as many again that are worth more than some it has.
-std::vector<size_t> UsualLayerSizes(size_t num_features);
+std::vector<size_t> UsualLayerSizes(size_t num_features, double distinct_rows = HUGE_VAL);
 
 // Gives one layer its new causes in one review. Each takes the place of a dead cause, or a new id
 // if the model may grow. Failing both, it replaces the weakest cause if it is worth much more.
 class Nursery {
  public:
   // `graph` is the state's from before any layer got new causes. All outlive this object.
-  Nursery(uint32_t layer, const Graph& graph, const Appraisal& appraisal, Window& window,
-          TrainingState& state);
+  Nursery(uint32_t layer, double distinct_rows, const Graph& graph, const Appraisal& appraisal,
+          Window& window, TrainingState& state);
 
   // Splits causes that stand for two things, and then adds causes for what is unexplained.
   void AddCauses(const WorkContext& work);

@@ -72,14 +72,14 @@ void ReviewStructure(const Schedule& schedule, const WorkContext& work, Training
   state.admitted_at.clear();
 
   MergeDuplicates(ToGraph(parameters), window, state);
-  const Appraisal appraisal =
-      Prune(ToGraph(parameters), DistinctRows(state.memory, schedule), window, state);
+  const double distinct_rows = DistinctRows(state.memory, schedule);
+  const Appraisal appraisal = Prune(ToGraph(parameters), distinct_rows, window, state);
   for (uint32_t layer = 1; layer <= top; ++layer) {
     GrowEdges(window[layer - 1], window[layer], work, parameters);
   }
   const Graph graph = ToGraph(parameters);
   for (uint32_t layer = 1; layer <= top; ++layer) {
-    Nursery(layer, graph, appraisal, window, state).AddCauses(work);
+    Nursery(layer, distinct_rows, graph, appraisal, window, state).AddCauses(work);
   }
 }
 

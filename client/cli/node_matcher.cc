@@ -1,0 +1,81 @@
+#include "client/cli/node_matcher.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "client/cli/feature_map.h"
+#include "client/cli/output.h"
+#include "core/base/status_macros.h"
+
+namespace beliefnet::cli {
+namespace {
+
+using Names = std::vector<std::string>;
+
+std::string FirstOf(const Names& names) {
+  return absl::StrCat("\"", names.front(), "\"",
+                      names.size() > 1 ? absl::StrCat(" and ", names.size() - 1, " more") : "");
+}
+
+}  // namespace
+
+absl::StatusOr<NodeMatcher> NodeMatcher::Create(const Session& session, const Names& columns,
+                                                v1::Unlisted unlisted) {
+  NodeMatcher matcher;
+  ASSIGN_OR_RETURN(const v1::Model model, session.GetModel());
+  if (model.open_vocabulary()) return matcher;
+  ASSIGN_OR_RETURN(const NodeNames nodes, NodeNamesOf(session));
+  matcher.causes_.insert(nodes.causes.begin(), nodes.causes.end());
+  if (columns.empty()) return matcher;
+
+  Names unknown;
+  for (std::string& name : Missing(columns, nodes.features)) {
+    (matcher.causes_.contains(name) ? matcher.cause_columns_ : unknown).push_back(std::move(name));
+  }
+  if (!unknown.empty()) Say("The model has no node for the column " + FirstOf(unknown) + ".");
+  Names missing = Missing(nodes.features, columns);
+  if (!missing.empty() && unlisted == v1::UNLISTED_UNSPECIFIED) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("the input has no column for the model's feature ", FirstOf(missing),
+                     "; mend the header, or give --unlisted absent or --unlisted unobserved"));
+  }
+  if (unlisted == v1::UNLISTED_UNOBSERVED) matcher.unobserved_ = std::move(missing);
+  return matcher;
+}
+
+void NodeMatcher::Apply(v1::Rows& rows) const {
+  const auto names_cause = [&](const v1::TokenRow& row) {
+    return std::ranges::any_of(row.tokens(), [&](auto& token) { return causes_.contains(token); });
+  };
+  auto& token_rows = *rows.mutable_tokens()->mutable_rows();
+  if (cause_columns_.empty() && unobserved_.empty() &&
+      (causes_.empty() || std::ranges::none_of(token_rows, names_cause))) {
+    return;
+  }
+  while (rows.evidence_size() < token_rows.size()) rows.add_evidence();
+  for (int i = 0; i < token_rows.size(); ++i) AddEvidence(token_rows[i], *rows.mutable_evidence(i));
+}
+
+void NodeMatcher::AddEvidence(v1::TokenRow& row, v1::Evidence& evidence) const {
+  const v1::TokenRow all = std::exchange(row, {});
+  for (int i = 0; i < all.tokens_size(); ++i) {
+    const bool counted = !all.counts().empty();
+    if (!causes_.contains(all.tokens(i))) {
+      row.add_tokens(all.tokens(i));
+      if (counted) row.add_counts(all.counts(i));
+    } else if (counted && all.counts(i) == 0) {
+      evidence.add_absent(all.tokens(i));
+    } else {
+      evidence.add_present(all.tokens(i));
+    }
+  }
+  for (const std::string& cause : cause_columns_) {
+    const bool stated = std::ranges::count(evidence.present(), cause) > 0 ||
+                        std::ranges::count(evidence.unobserved(), cause) > 0;
+    if (!stated) evidence.add_absent(cause);
+  }
+  evidence.mutable_unobserved()->Add(unobserved_.begin(), unobserved_.end());
+}
+
+}  // namespace beliefnet::cli
