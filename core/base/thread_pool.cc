@@ -15,6 +15,11 @@ uint32_t AwaitChange(const std::atomic<uint32_t>& value, uint32_t old) {
   return value;
 }
 
+// The next of every n-th task, alone on its cache line.
+struct alignas(128) Stripe {
+  std::atomic<size_t> next;
+};
+
 }  // namespace
 
 ThreadPool::ThreadPool(int threads, std::function<bool()> spare_one)
@@ -45,9 +50,21 @@ void ThreadPool::ParallelFor(size_t tasks, Body body) {
 }
 
 void ThreadPool::Share(size_t first_task, size_t tasks, Body body) {
-  body_ = &body;
-  tasks_ = tasks;
-  next_task_ = first_task;
+  // A thread takes the tasks of its own stripe, and then helps with the others. One counter for all
+  // would move between the cores' caches at every task.
+  std::vector<Stripe> stripes(threads());
+  for (size_t i = 0; i < stripes.size(); ++i) stripes[i].next = first_task + i;
+  const auto take_stripes = [&stripes, tasks, body](size_t /*turn*/, int worker) {
+    const size_t stride = stripes.size();
+    for (size_t i = 0; i < stride; ++i) {
+      std::atomic<size_t>& next = stripes[(worker + i) % stride].next;
+      for (size_t task = 0; (task = next.fetch_add(stride)) < tasks;) body(task, worker);
+    }
+  };
+  const Body turn = take_stripes;
+  body_ = &turn;
+  tasks_ = stripes.size();
+  next_task_ = 0;
   open_ = true;
   ++loops_;
   loops_.notify_all();
