@@ -100,6 +100,10 @@ void ReadGraph(const std::string& path, bool as_nodes) {
 }
 
 void Fuzz(uint8_t bits, std::string_view content) {
+  // A few bytes of zstd can be millions of blank lines, on which a fuzzer then spends all its time.
+  // All readers share the decompressor, so one target is enough for it.
+  const bool is_zstd = content.starts_with("\x28\xB5\x2F\xFD") || content.starts_with("P*M\x18");
+  if (is_zstd && kReader != "unnamed") return;
   const std::string path = FileWith(content);
   if (kReader == "graph") {
     ReadGraph(path, bits & 1);
