@@ -29,6 +29,9 @@ bool IsPlain(absl::string_view name) {
 }
 
 std::string Normalized(absl::string_view name, const icu::Normalizer2* (*form)(UErrorCode&)) {
+  // No model takes so long a name, and ICU sorts a run of combining marks in quadratic time.
+  constexpr size_t kLongestNormalized = 4096;
+  if (name.size() > kLongestNormalized) return std::string(name);
   const auto text = icu::UnicodeString::fromUTF8({name.data(), static_cast<int32_t>(name.size())});
   icu::UnicodeString spaced;
   bool after_space = false;
