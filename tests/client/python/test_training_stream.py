@@ -1,5 +1,7 @@
 """Each row counts once, whatever happens to the server or the client."""
 
+import threading
+
 import pytest
 
 import planted
@@ -15,11 +17,14 @@ def test_killing_the_server_changes_nothing(server: ServerProcess, client: Clien
         client.create_model(model, SPEC)
         with client.open_training_stream(model) as stream:
             for begin in range(0, len(texts), 50):
+                # With a full window, `send` waits for the server, so another thread restarts it.
+                restart = threading.Timer(0.1, server.start)
                 if begin in kills:
                     server.kill()
+                    restart.start()
                 stream.send(texts[begin : begin + 50])
                 if begin in kills:
-                    server.start()
+                    restart.join()
             summary = stream.finish()
         assert summary.accepted_rows + summary.skipped_rows == len(texts)
         assert (summary.reconnections > 0) == bool(kills)
