@@ -70,13 +70,16 @@ Input::Input(const Session& session, std::unique_ptr<formats::RowReader> reader,
       unlisted_(unlisted) {}
 
 absl::StatusOr<Input> Input::Open(const Session& session, const std::vector<std::string>& paths,
-                                  const InputFlags& flags,
-                                  std::vector<std::string> graph_features) {
+                                  const InputFlags& flags, std::vector<std::string> graph_names) {
   formats::InputOptions options = flags.options;
   options.known_names =
-      [&session, names = std::move(graph_features)]() -> absl::StatusOr<std::vector<std::string>> {
+      [&session, names = std::move(graph_names)]() -> absl::StatusOr<std::vector<std::string>> {
     if (!names.empty()) return names;
     ASSIGN_OR_RETURN(NodeNames nodes, NodeNamesOf(session));
+    // A column may name a cause of a fixed model, in any letter case too.
+    if (const auto model = session.GetModel(); model.ok() && !model->open_vocabulary()) {
+      nodes.features.insert(nodes.features.end(), nodes.causes.begin(), nodes.causes.end());
+    }
     return std::move(nodes.features);
   };
   if (flags.unlisted != v1::UNLISTED_UNSPECIFIED) {

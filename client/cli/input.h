@@ -30,10 +30,10 @@ struct InputFlags {
 class Input {
  public:
   // `session` must outlive the input. Names in the input take the spellings of the model's
-  // features or, where the model is yet to be made from a graph, of `graph_features`.
+  // nodes or, where the model is yet to be made from a graph, of `graph_names`.
   static absl::StatusOr<Input> Open(const Session& session, const std::vector<std::string>& paths,
                                     const InputFlags& flags,
-                                    std::vector<std::string> graph_features = {});
+                                    std::vector<std::string> graph_names = {});
 
   // The next rows as the file has them, or nullopt at the end. A silent pipe gives empty batches.
   absl::StatusOr<std::optional<v1::Rows>> ReadRaw(size_t max_rows);

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "client/cli/feature_map.h"
 #include "core/base/status_macros.h"
@@ -20,7 +21,11 @@ absl::StatusOr<ModelSetup> ModelSetup::Start(const Session& session, const Model
   absl::StatusOr<v1::Model> model = session.GetModel();
   if (absl::IsNotFound(model.status())) {
     ASSIGN_OR_RETURN(const v1::ModelSpec spec, flags.NewSpec());
-    setup.graph_features_ = ObservedNodes(spec.graph());
+    setup.graph_names_ = ObservedNodes(spec.graph());
+    absl::flat_hash_set<absl::string_view> causes;
+    for (const v1::Edge& edge : spec.graph().edges()) {
+      if (causes.insert(edge.parent()).second) setup.graph_names_.push_back(edge.parent());
+    }
     setup.spec_ = spec.SerializeAsString();
   } else {
     ASSIGN_OR_RETURN(setup.existing_, std::move(model));

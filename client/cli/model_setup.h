@@ -35,8 +35,8 @@ class ModelSetup {
 
   bool exists() const { return existing_.has_value(); }
 
-  // The observed nodes of the graph that a new model is given.
-  const std::vector<std::string>& graph_features() const { return graph_features_; }
+  // The features and causes of the graph that a new model is given.
+  const std::vector<std::string>& graph_names() const { return graph_names_; }
 
   // Creates the model, or gives the existing one the settings that the options name.
   absl::StatusOr<v1::Model> Finish(const InputFeatures& input);
@@ -49,7 +49,7 @@ class ModelSetup {
   std::optional<v1::Model> existing_;
   // A new model's spec, serialised: as a message a large graph takes eight times the memory.
   std::string spec_;
-  std::vector<std::string> graph_features_;
+  std::vector<std::string> graph_names_;
 };
 
 }  // namespace beliefnet::cli

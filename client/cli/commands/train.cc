@@ -253,7 +253,7 @@ absl::Status Train(CommandLine& line) {
     return CreateOnly(session, setup, features, flags.format);
   }
   ASSIGN_OR_RETURN(Input input,
-                   Input::Open(session, flags.paths, flags.input, setup.graph_features()));
+                   Input::Open(session, flags.paths, flags.input, setup.graph_names()));
   CatchInterruptions();
   return TrainOn(flags, session, setup, input);
 }

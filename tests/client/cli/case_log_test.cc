@@ -24,7 +24,7 @@ class CaseLogTest : public ShellTest {
 
 TEST_F(CaseLogTest, AColumnOrItemThatNamesACauseIsEvidenceOnIt) {
   // The symptoms alone would put every fever down to flu.
-  WriteLog("log.csv", "flu,fever,cough,sneeze\n", "0,1,0,0\n0,1,0,0\n0,1,0,0\n1,1,1,0\n");
+  WriteLog("log.csv", "FLU,Fever,cough,sneeze\n", "0,1,0,0\n0,1,0,0\n0,1,0,0\n1,1,1,0\n");
   Out("beliefnet train new.bnet log.csv --edges edges.csv --nodes nodes.csv --epochs 20");
   EXPECT_NEAR(Prior("flu", "new.bnet"), 0.25, 0.01);
   Write("case.baskets", "cold,fever\n");
