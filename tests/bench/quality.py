@@ -24,11 +24,11 @@ def peer_graph(name):
     return f"--edges DATA/{name}/peer-edges.csv"
 
 
-def measure(product, tasks, threads=1):
+def measure(product, tasks):
     """Each task is a name, its training and test arguments, and further options for each."""
     table("Data", "Options", "Estimator", "Score", "Coherence", "Seconds", "Rows/s", "Peak MiB")
     for name, (train, test), options, *scoring in tasks:
-        trained = product.train(train, options, threads=threads)
+        trained = product.train(train, options)
         result = product.evaluate(trained.model, test, *scoring)
         held_out = result["estimator"] == "held_out"
         score = f"perplexity {result['perplexity']:.0f}" if held_out else None
@@ -61,7 +61,6 @@ def noisy_or(product, _options):
         ("tiny20", words("tiny20"), ""),
         ("news20", words("news20"), peer_graph("news20")),
         ("news20", words("news20"), ""),
-        ("news20", words("news20"), "--epochs 10"),
     ]
     measure(product, tasks)
 
@@ -107,7 +106,9 @@ def sbn(product, _options):
 
 
 def ten_minutes(product, _options):
-    measure(product, [("MNIST", MNIST, "--layers 300,200,150,100,30 --seconds 600")], threads=2)
+    measure(
+        product, [("MNIST", MNIST, "--layers 300,200,150,100,30 --seconds 600", "--effort 300")]
+    )
 
 
 def paper_methods(product, _options):
