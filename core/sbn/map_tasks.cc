@@ -1,7 +1,6 @@
 #include "core/sbn/map_tasks.h"
 
 #include <algorithm>
-#include <atomic>
 #include <vector>
 
 #include "core/kernels/denormals.h"
@@ -25,24 +24,24 @@ size_t CountPieces(const Parameters& parameters, size_t map) {
 
 void ForEachMapTask(const Parameters& parameters, const WorkContext& work,
                     absl::FunctionRef<void(const MapTask&)> body) {
+  const size_t threads = work.threads();
   std::vector<MapTask> tasks;
   for (size_t map = 0; map < parameters.num_maps(); ++map) {
     const size_t size = InputsPerPiece(parameters, map);
     const size_t inputs = parameters.map(map).rows() - 1;
-    for (size_t piece = 0; piece < CountPieces(parameters, map); ++piece) {
+    const size_t pieces = CountPieces(parameters, map);
+    for (size_t turn = 0; turn < pieces; ++turn) {
+      // The pool deals tasks out in turn. Each thread is to get a run of adjacent pieces, because a
+      // core's prefetcher reads past the end of a piece and would take lines from their writer.
+      const size_t run = turn % threads;
+      const size_t piece =
+          run * (pieces / threads) + std::min(run, pieces % threads) + turn / threads;
       tasks.push_back({map, piece, piece * size, std::min(inputs, (piece + 1) * size)});
     }
   }
-  std::vector<std::atomic<bool>> taken(tasks.size());
-  const size_t threads = work.threads();
-  work.ParallelFor(threads, [&](size_t /*task*/, int worker) {
+  work.ParallelFor(tasks.size(), [&](size_t task, int /*worker*/) {
     const kernels::FlushDenormals flush;
-    const auto run = [&](size_t index) {
-      if (!taken[index] && !taken[index].exchange(true)) body(tasks[index]);
-    };
-    // A thread's own pieces first, and then from the far end those that others have yet to reach.
-    for (size_t index = worker; index < tasks.size(); index += threads) run(index);
-    for (size_t index = tasks.size(); index-- > 0;) run(index);
+    body(tasks[task]);
   });
 }
 
