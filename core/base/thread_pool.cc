@@ -1,5 +1,6 @@
 #include "core/base/thread_pool.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace beliefnet {
@@ -15,15 +16,10 @@ uint32_t AwaitChange(const std::atomic<uint32_t>& value, uint32_t old) {
   return value;
 }
 
-// The next of every n-th task, alone on its cache line.
-struct alignas(128) Stripe {
-  std::atomic<size_t> next;
-};
-
 }  // namespace
 
 ThreadPool::ThreadPool(int threads, std::function<bool()> spare_one)
-    : spare_one_(std::move(spare_one)) {
+    : spare_one_(std::move(spare_one)), stripes_(std::max(threads, 1)) {
   for (int worker = 1; worker < threads; ++worker) {
     helpers_.emplace_back([this, worker] { Help(worker); });
   }
@@ -50,21 +46,11 @@ void ThreadPool::ParallelFor(size_t tasks, Body body) {
 }
 
 void ThreadPool::Share(size_t first_task, size_t tasks, Body body) {
-  // A thread takes the tasks of its own stripe, and then helps with the others. One counter for all
-  // would move between the cores' caches at every task.
-  std::vector<Stripe> stripes(threads());
-  for (size_t i = 0; i < stripes.size(); ++i) stripes[i].next = first_task + i;
-  const auto take_stripes = [&stripes, tasks, body](size_t /*turn*/, int worker) {
-    const size_t stride = stripes.size();
-    for (size_t i = 0; i < stride; ++i) {
-      std::atomic<size_t>& next = stripes[(worker + i) % stride].next;
-      for (size_t task = 0; (task = next.fetch_add(stride)) < tasks;) body(task, worker);
-    }
-  };
-  const Body turn = take_stripes;
-  body_ = &turn;
-  tasks_ = stripes.size();
-  next_task_ = 0;
+  for (size_t i = 0; i < stripes_.size(); ++i) {
+    stripes_[i].next.store(first_task + i, std::memory_order_relaxed);
+  }
+  tasks_ = tasks;
+  body_ = &body;
   open_ = true;
   ++loops_;
   loops_.notify_all();
@@ -84,7 +70,13 @@ void ThreadPool::Help(int worker) {
 }
 
 void ThreadPool::RunTasks(int worker) {
-  for (size_t task = next_task_++; task < tasks_; task = next_task_++) (*body_)(task, worker);
+  const size_t stride = stripes_.size();
+  const size_t tasks = tasks_;
+  const Body body = *body_;
+  for (size_t i = 0; i < stride; ++i) {
+    std::atomic<size_t>& next = stripes_[(worker + i) % stride].next;
+    for (size_t task = 0; (task = next.fetch_add(stride)) < tasks;) body(task, worker);
+  }
 }
 
 }  // namespace beliefnet

@@ -30,10 +30,18 @@ class ThreadPool {
 
   int threads() const { return static_cast<int>(helpers_.size()) + 1; }
 
-  // Calls `body` once for each task in 0 ... tasks - 1 and returns when all are done.
+  // Calls `body` once for each task in 0 ... tasks - 1 and returns when all are done. Thread t
+  // takes tasks t, t + threads(), ... and then helps the others, so a loop that is repeated finds
+  // most of its data in the same core's cache.
   void ParallelFor(size_t tasks, Body body);
 
  private:
+  // The next of every threads()-th task, alone on its cache line. One counter for all would move
+  // between the cores at every task.
+  struct alignas(128) Stripe {
+    std::atomic<size_t> next = 0;
+  };
+
   int UsableThreads() const;
   void Share(size_t first_task, size_t tasks, Body body);
   void Help(int worker);
@@ -45,7 +53,7 @@ class ThreadPool {
   std::atomic<bool> open_ = false;     // Helpers may join the current loop.
   std::atomic<uint32_t> inside_ = 0;   // Helpers that may be reading the current loop.
   std::atomic<bool> stopping_ = false;
-  std::atomic<size_t> next_task_ = 0;
+  std::vector<Stripe> stripes_;
   size_t tasks_ = 0;
   const Body* body_ = nullptr;
   std::vector<std::thread> helpers_;

@@ -12,6 +12,9 @@
 
 namespace beliefnet {
 
+// The largest count that a row may give a feature. It keeps sums finite in single precision.
+inline constexpr float kMaxCount = 1e9;
+
 enum class State : uint8_t { kAbsent, kPresent, kUnobserved };
 
 struct Evidence {

@@ -52,7 +52,8 @@ class Matrix {
 
   float* operator[](size_t row) { return values_.data() + row * stride(); }
   const float* operator[](size_t row) const { return values_.data() + row * stride(); }
-  // All rows, padding included.
+  // Some rows or all, padding included.
+  std::span<float> Rows(size_t first, size_t count) { return {(*this)[first], count * stride()}; }
   std::span<float> values() { return values_; }
   std::span<const float> values() const { return values_; }
 

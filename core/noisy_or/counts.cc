@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/base/cache_lines.h"
+
 namespace beliefnet::noisy_or {
 
 void Counts::Open(uint32_t key, size_t degree) {
@@ -15,6 +17,8 @@ void Counts::Open(uint32_t key, size_t degree) {
 }
 
 void Counts::Add(const Counts& other) {
+  // They are as a rule another thread's.
+  if (!other.large()) beliefnet::Prefetch(std::span(other.sums_));
   other.ForEach([&](NodeId node, std::span<const Sum> record) {
     Sum* sums = Touch(node, record.size() - kEdgeCounts);
     for (size_t i = 0; i < record.size(); ++i) sums[i] += record[i];

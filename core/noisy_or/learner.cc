@@ -44,7 +44,7 @@ absl::Status NoisyOrLearner::BuildGraph(RowSpan rows, const WorkContext& work) {
   const RowBatch shuffled = Shuffled(rows, StreamKey(state_.seed));
   const Schedule schedule{.dataset_rows = rows.size()};
   // The graph does not depend on how it will be trained.
-  const Options defaults{.learn_structure = true};
+  const Options defaults;
   RowStatistics statistics;
   for (size_t review = 0; review + 1 < kFirstLayerReviews + state_.parameters.top_layer() &&
                           review < kFirstLayerReviews + kMaxLearnedLayers;
@@ -61,7 +61,7 @@ absl::Status NoisyOrLearner::BuildGraph(RowSpan rows, const WorkContext& work) {
                          last_pass ? TraceCapacity() : Traces::Capacity(),
                          StreamKey(state_.seed, state_.memory.rows)},
                         RowSpan(shuffled).subspan(begin, end - begin), 0, work);
-      Step(statistics, schedule, defaults);
+      Step(statistics, schedule, defaults, /*learns_structure=*/true);
       state_.window.Fill(statistics.traces(), TraceCapacity());
     }
     ReviewStructure(schedule, work, state_);
@@ -101,9 +101,10 @@ void NoisyOrLearner::Expect(RowSpan rows, uint64_t first_row, const WorkContext&
 }
 
 void NoisyOrLearner::Step(const RowStatistics& statistics, const Schedule& schedule,
-                          const Options& options) {
+                          const Options& options, bool learns_structure) {
   state_.given.EraseUnlocked();
-  UpdateWeights(statistics, schedule, options, step_rows(), state_.parameters, state_.memory);
+  UpdateWeights(statistics, schedule, options, learns_structure, step_rows(), state_.parameters,
+                state_.memory);
   HoldSeeds(state_);
 }
 
@@ -112,7 +113,7 @@ bool NoisyOrLearner::Maximize(const Statistics& statistics, const Schedule& sche
                               const WorkContext& work) {
   if (statistics.rows() == 0) return true;
   const auto& own = static_cast<const RowStatistics&>(statistics);
-  Step(own, schedule, options_);
+  Step(own, schedule, options_, state_.learns_structure);
   if (state_.learns_structure) LearnStructure(own, schedule, work, state_);
   return true;
 }

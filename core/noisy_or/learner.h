@@ -15,9 +15,7 @@ namespace beliefnet::noisy_or {
 class NoisyOrLearner : public Learner {
  public:
   NoisyOrLearner(const Options& options, TrainingState state)
-      : options_(options), state_(std::move(state)) {
-    options_.learn_structure = state_.learns_structure;
-  }
+      : options_(options), state_(std::move(state)) {}
 
   // Finds the first edges of a state that has none, by passes over `rows` with a review of the
   // structure after each. Fails only if `work` is cancelled.
@@ -44,7 +42,8 @@ class NoisyOrLearner : public Learner {
  private:
   Traces::Capacity TraceCapacity() const;
   void StartFromFrequencies(RowSpan rows);
-  void Step(const RowStatistics& statistics, const Schedule& schedule, const Options& options);
+  void Step(const RowStatistics& statistics, const Schedule& schedule, const Options& options,
+            bool learns_structure);
 
   Options options_;
   TrainingState state_;

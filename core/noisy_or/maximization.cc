@@ -192,14 +192,14 @@ double DistinctRows(const Memory& memory, const Schedule& schedule) {
 }
 
 void UpdateWeights(const RowStatistics& statistics, const Schedule& schedule,
-                   const Options& options, size_t step_rows, Parameters& parameters,
-                   Memory& memory) {
+                   const Options& options, bool learns_structure, size_t step_rows,
+                   Parameters& parameters, Memory& memory) {
   const double rows = statistics.rows();
   const double retention = Retention(rows, memory, schedule, step_rows);
   memory.rows += statistics.rows();
   memory.leak_mass = retention * memory.leak_mass + rows;
   if (options.update == Update::kClosedForm) {
-    const float discount = options.learn_structure.value_or(false) ? kEdgeDiscount : 0;
+    const float discount = learns_structure ? kEdgeDiscount : 0;
     return ClosedFormStep(statistics, schedule, retention, discount, parameters, memory);
   }
   UpdateCauseMasses(statistics, schedule, retention, memory, [](CauseId, double) {});

@@ -14,7 +14,7 @@
 // A cause forgets only as new rows replace what it knew, so an idle one keeps its weights.
 //
 // Structure learning picks the edges that chance has favoured, so their counts are too high. With
-// `learn_structure`, an edge that stands for n occurrences keeps n / (n + 1) of each count, which
+// `learns_structure`, an edge that stands for n occurrences keeps n / (n + 1) of each count, which
 // at the fixed point takes one occurrence off it.
 
 #include <cstddef>
@@ -40,8 +40,8 @@ double DistinctRows(const Memory& memory, const Schedule& schedule);
 
 // Takes a step from statistics of at least one row, of which `step_rows` make a full step.
 void UpdateWeights(const RowStatistics& statistics, const Schedule& schedule,
-                   const Options& options, size_t step_rows, Parameters& parameters,
-                   Memory& memory);
+                   const Options& options, bool learns_structure, size_t step_rows,
+                   Parameters& parameters, Memory& memory);
 
 }  // namespace beliefnet::noisy_or
 

@@ -118,6 +118,7 @@ void Chunk::SampleByGibbs(std::span<Chain> chains, size_t first) {
   BurnIn(chains, recipe_.burn_in_sweeps.value_or(0));
   for (uint32_t k = 0; k < recipe_.samples; ++k) {
     Chain::Sweep(chains, {});
+    if (k == 0) space_.products[0].Claim(first * recipe_.samples, chains.size() * recipe_.samples);
     for (size_t c = 0; c < chains.size(); ++c) Record(chains[c], (first + c) * recipe_.samples + k);
   }
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/base/cache_lines.h"
 #include "core/kernels/denormals.h"
 
 namespace beliefnet::sbn {
@@ -17,6 +18,8 @@ void FlipTable::Reshape(const Matrix& map) {
 void FlipTable::Fill(const Matrix& map, size_t block) {
   const size_t first = block * kBlock;
   const size_t parents = std::min(kBlock, turn_on_.rows() - first);
+  ClaimAndZero(turn_on_.Rows(first, parents));
+  ClaimAndZero(turn_off_.Rows(first, parents));
   kernels::WeightSummary summary;
   for (size_t j = first; j < first + parents; ++j) {
     kernels::FillFlipFactors(map[1 + j], map.stride(), turn_on_[j], turn_off_[j], summary);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/base/cache_lines.h"
 #include "core/kernels/denormals.h"
 #include "core/kernels/gibbs_sweep.h"
 #include "core/sbn/matrix_codec.h"
@@ -151,10 +152,14 @@ void GradientStep::Take(MStep method, const StepPlan& plan, const SampleSums& su
   }
   ForEachMapTask(parameters, work, [&](const MapTask& task) {
     if (jobs_[task.map].pieces == 0) return;
+    if (work.threads() > 1) {
+      ClaimAndKeep(parameters.map(task.map).Rows(1 + task.first, task.end - task.first));
+    }
     StepWeights(jobs_[task.map], task, shares, sums, parameters);
     // The block's weights are still in cache.
-    if (task.map < tables.size())
+    if (task.map < tables.size()) {
       tables[task.map].Fill(parameters.generative[task.map], task.piece);
+    }
   });
   const kernels::FlushDenormals flush;
   for (Job& job : jobs_) {

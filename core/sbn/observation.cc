@@ -9,9 +9,6 @@
 namespace beliefnet::sbn {
 namespace {
 
-// Larger counts are read as this, which keeps every sum finite in single precision.
-constexpr float kMaxCount = 1e9;
-
 // std::lgamma writes a global.
 double LogGamma(double x) {
   int sign = 0;
@@ -49,7 +46,7 @@ void Observation::ReadCounts(const Row& row) {
   inputs_.resize(features_.size());
   double total = 0;
   for (size_t k = 0; k < features_.size(); ++k) {
-    counts_[k] = std::min(row.counts[k], kMaxCount);
+    counts_[k] = std::min(row.counts[k], kMaxCount);  // Repeats may have added up to more.
     inputs_[k] = std::min(std::sqrt(counts_[k]), kMaxInput);
     total += counts_[k];
   }

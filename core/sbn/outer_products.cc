@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/base/cache_lines.h"
+
 namespace beliefnet::sbn {
 
 void OuterProducts::Reset(const Matrix& map, size_t samples, bool with_curvature) {
@@ -15,6 +17,10 @@ void OuterProducts::Reset(const Matrix& map, size_t samples, bool with_curvature
   if (with_curvature) omegas_.Grow(samples, map.columns());
 }
 
+void OuterProducts::Claim(size_t first_sample, size_t samples) {
+  ClaimAndZero(residuals_.Rows(first_sample, samples));
+}
+
 void OuterProducts::SetInputs(size_t sample, SparseVector inputs) {
   inputs_[sample].ids.assign(inputs.ids.begin(), inputs.ids.end());
   inputs_[sample].values.assign(inputs.values,
@@ -24,6 +30,11 @@ void OuterProducts::SetInputs(size_t sample, SparseVector inputs) {
 // A counting sort. Each row's entry of `ends_` is first its start, and moves on as it is filled.
 void OuterProducts::Index() {
   const std::span inputs(inputs_.data(), samples_);
+  // Other threads set most samples, and their lines arrive sooner if all are asked for at once.
+  for (const Inputs& input : inputs) {
+    Prefetch(std::span(input.ids));
+    Prefetch(std::span(input.values));
+  }
   ends_.assign(rows_ + 1, 0);
   ends_[1] = samples_;
   bool weighted = false;
@@ -33,7 +44,10 @@ void OuterProducts::Index() {
   }
   std::partial_sum(ends_.begin(), ends_.end(), ends_.begin());
   listed_samples_.resize(ends_.back());
-  listed_values_.assign(weighted ? ends_.back() : 0, 1);
+  listed_values_.resize(weighted ? ends_.back() : 0);
+  ClaimAndZero(std::span(listed_samples_));
+  ClaimAndZero(std::span(listed_values_));
+  std::fill_n(listed_values_.begin(), weighted ? samples_ : 0, 1);  // The bias.
   for (uint32_t sample = 0; sample < samples_; ++sample) {
     listed_samples_[ends_[0]++] = sample;
     const Inputs& input = inputs[sample];

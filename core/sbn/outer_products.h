@@ -22,6 +22,8 @@ class OuterProducts {
   // Different samples may be set at the same time.
   void SetInputs(size_t sample, SparseVector inputs);
   float* residuals(size_t sample) { return residuals_[sample]; }
+  // Makes it quicker to set these samples' residuals.
+  void Claim(size_t first_sample, size_t samples);
   float* omegas(size_t sample) { return omegas_[sample]; }
 
   // Lists the samples by input. Call it after they are all set.

@@ -10,7 +10,6 @@
 namespace beliefnet::server {
 namespace {
 
-constexpr float kMaxCount = 1e9f;
 constexpr size_t kTextRowsPerTask = 32;
 constexpr size_t kResolvedRowsPerTask = 128;
 

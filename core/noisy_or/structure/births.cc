@@ -112,11 +112,10 @@ class Proposer {
   Proposal Start(uint32_t anchor) const {
     Proposal proposal;
     double activations = 0;
-    for (const WindowLayer::Posting& posting : window_.postings(anchor)) {
-      const WindowLayer::Entry& entry = window_.entry(posting.entry);
-      proposal.members.push_back({posting.row, entry.on * entry.odds / (1 + entry.odds)});
+    window_.ForEachEntry(anchor, [&](uint32_t row, const WindowLayer::Entry& entry) {
+      proposal.members.push_back({row, entry.on * entry.odds / (1 + entry.odds)});
       activations += proposal.members.back().q;
-    }
+    });
     proposal.cause.frequency = Frequency(activations);
     return proposal;
   }
@@ -145,15 +144,15 @@ class Proposer {
     evidence_.resize(window_.num_rows());
     touched_.clear();
     float all_absent = 0;
-    for (const auto [node, probability] : cause.children) {
+    for (const Newborn::Child& child : cause.children) {
+      const float probability = child.probability;
       all_absent += std::log1p(-probability);
       const float inverse_miss = 1 / (1 - probability);
-      for (const WindowLayer::Posting& posting : window_.postings(node)) {
-        const WindowLayer::Entry& entry = window_.entry(posting.entry);
-        if (evidence_[posting.row] == 0) touched_.push_back(posting.row);
-        evidence_[posting.row] +=
+      window_.ForEachEntry(child.node, [&](uint32_t row, const WindowLayer::Entry& entry) {
+        if (evidence_[row] == 0) touched_.push_back(row);
+        evidence_[row] +=
             entry.on * std::log((1 + probability * entry.odds) * inverse_miss) + 1e-9f;
-      }
+      });
     }
     return all_absent;
   }

@@ -27,12 +27,11 @@ std::vector<NewEdge> ChooseParents(uint32_t child, WindowLayer& children,
   const size_t degree = parameters.parents(id).size();
   if (children.total(child) < 2 || degree >= kMaxLearnedParents) return {};
   const auto pairs = [&](auto visit) {
-    for (const WindowLayer::Posting& posting : children.postings(child)) {
-      const WindowLayer::Entry& entry = children.entry(posting.entry);
-      for (const WindowLayer::Entry& parent : parents.row(posting.row)) {
+    children.ForEachEntry(child, [&](uint32_t row, const WindowLayer::Entry& entry) {
+      for (const WindowLayer::Entry& parent : parents.row(row)) {
         visit(parent.node, parent.on, entry);
       }
-    }
+    });
   };
   const auto exposure = [&](CauseId parent) {
     return parameters.FindEdge(parent, id) == nullptr ? parents.total(parent) : 0;

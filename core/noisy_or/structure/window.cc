@@ -56,13 +56,12 @@ void WindowLayer::Calibrate(uint32_t node, float leak) {
   for (int step = 0; step < 4; ++step) {
     float value = 0;
     float slope = 0;
-    for (const Posting& posting : postings(node)) {
-      const Entry& entry = entries_[posting.entry];
+    ForEachEntry(node, [&](uint32_t /*row*/, const Entry& entry) {
       const float inverse = 1 / (1 + extra * entry.odds);
       const float term = entry.on * (1 + entry.odds) * inverse;
       value += term;
       slope += term * entry.odds * inverse;
-    }
+    });
     unexplained_[node] = std::min(value * (leak + extra), totals_[node]);
     if (value < 1.1f * rows) break;
     extra = std::min(extra + (value / rows - 1) * value / slope, 1.0f);

@@ -42,6 +42,16 @@ class WindowLayer {
   std::span<const Posting> postings(uint32_t node) const {
     return {postings_.data() + node_starts_[node], postings_.data() + node_starts_[node + 1]};
   }
+  // Calls `visit(row, entry)` for each of those postings. Their entries lie far apart in memory.
+  template <typename Visit>
+  void ForEachEntry(uint32_t node, Visit visit) const {
+    constexpr size_t kAhead = 16;
+    const std::span<const Posting> all = postings(node);
+    for (size_t i = 0; i < all.size(); ++i) {
+      __builtin_prefetch(&entries_[all[std::min(i + kAhead, all.size() - 1)].entry]);
+      visit(all[i].row, entries_[all[i].entry]);
+    }
+  }
   const Entry& entry(uint32_t entry) const { return entries_[entry]; }
   uint32_t IndexOf(const Entry& entry) const { return &entry - entries_.data(); }
 
