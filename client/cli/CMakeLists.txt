@@ -14,8 +14,9 @@ set(commands apply checkpoint checkpoints create delete download edit evaluate e
 list(TRANSFORM commands REPLACE ".+" "commands/\\0.cc")
 add_executable(beliefnet ${commands}
   command_line.cc feature_map.cc file_lock.cc input.cc interruption.cc json.cc main.cc
-  model_flags.cc model_setup.cc model_summary.cc node_matcher.cc output.cc posterior_printer.cc proto_fields.cc
-  report_examples.cc session.cc table.cc training_input.cc training_passes.cc training_run.cc)
+  model_flags.cc model_setup.cc model_summary.cc node_matcher.cc node_names.cc output.cc
+  posterior_printer.cc proto_fields.cc report_examples.cc session.cc table.cc training_input.cc
+  training_passes.cc training_run.cc)
 target_include_directories(beliefnet PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(beliefnet PRIVATE
   beliefnet::client beliefnet_formats beliefnet_server_rpc beliefnet_training_plan

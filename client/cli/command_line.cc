@@ -5,11 +5,13 @@
 #include <cmath>
 #include <cstdlib>
 #include <iostream>
+#include <iterator>
 #include <limits>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "core/data/vocabulary.h"
 
 namespace beliefnet::cli {
 namespace {
@@ -44,6 +46,17 @@ absl::StatusOr<std::pair<std::string, std::string>> SplitAssignment(const std::s
     return absl::InvalidArgumentError(absl::StrCat("\"", text, "\" is not NAME=VALUE"));
   }
   return std::pair(text.substr(0, equals), text.substr(equals + 1));
+}
+
+std::string Advice(const std::string& word, const std::vector<std::string>& known,
+                   const std::string& program) {
+  // The dashes would make any two short options look alike.
+  const absl::string_view dashes = word.starts_with("--") ? "--" : "";
+  Vocabulary names;
+  for (const std::string& name : known) names.Add(name);
+  const auto similar = names.FindSimilar(word.substr(0, word.find('=')).substr(dashes.size()));
+  return similar ? absl::StrCat("; did you mean ", dashes, *similar, "?")
+                 : absl::StrCat("; see \"", program, " --help\"");
 }
 
 absl::Status ParseValue(const std::string& text, std::string& value) {
@@ -134,8 +147,15 @@ absl::Status CommandLine::Parse(const std::vector<std::string>& examples) {
     }
     std::exit(EXIT_SUCCESS);
   } catch (const CLI::ParseError& error) {
+    std::vector<std::string> options;
+    for (const CLI::Option* option : app.get_options()) {
+      std::ranges::copy(option->get_lnames(), std::back_inserter(options));
+    }
+    const std::vector<std::string> unknown = app.remaining();
+    const bool is_option = !unknown.empty() && unknown.front().starts_with("--");
     return absl::InvalidArgumentError(
-        absl::StrCat(error.what(), "; see \"", app.get_name(), " --help\""));
+        absl::StrCat(is_option ? "there is no option " + unknown.front() : error.what(),
+                     Advice(is_option ? unknown.front() : "", options, app.get_name())));
   }
   return parser_->status;
 }

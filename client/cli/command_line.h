@@ -20,6 +20,11 @@ std::vector<std::string> SplitList(const std::string& text);
 // Splits NAME=VALUE at its first equals sign.
 absl::StatusOr<std::pair<std::string, std::string>> SplitAssignment(const std::string& text);
 
+// What to add to the complaint about an unknown `word`: the one of `known` that it is a likely
+// misspelling of, or else where `program` lists them.
+std::string Advice(const std::string& word, const std::vector<std::string>& known,
+                   const std::string& program);
+
 // Each stores an option's text in `value`, or says what was expected. Numbers are finite and not
 // negative. A list takes items parted by commas, and grows when its option is repeated.
 absl::Status ParseValue(const std::string& text, std::string& value);

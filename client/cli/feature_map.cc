@@ -2,16 +2,14 @@
 
 #include <algorithm>
 
-#include "absl/container/flat_hash_set.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "client/cli/node_names.h"
 #include "client/cli/output.h"
 #include "core/base/status_macros.h"
 
 namespace beliefnet::cli {
 namespace {
-
-using Names = std::vector<std::string>;
 
 bool IsNumber(const std::string& name) {
   uint32_t number = 0;
@@ -29,14 +27,6 @@ bool ListsObservedNodes(const v1::Graph& graph, const Names& observed) {
 void FixNames(const Names& names, v1::ModelSpec& spec) {
   spec.mutable_features()->mutable_names()->Assign(names.begin(), names.end());
   spec.mutable_features()->set_count(names.size());
-}
-
-Names WithoutCauses(Names names, const v1::Graph& graph) {
-  absl::flat_hash_set<absl::string_view> causes;
-  for (const v1::Edge& edge : graph.edges()) causes.insert(edge.parent());
-  const auto is_cause = [&](const std::string& name) { return causes.contains(name); };
-  if (!std::ranges::all_of(names, is_cause)) std::erase_if(names, is_cause);
-  return names;
 }
 
 absl::Status AdoptNames(Names names, const Names& observed, v1::ModelSpec& spec) {
@@ -82,44 +72,6 @@ absl::Status NeedsVocabulary(const Names& names) {
 
 }  // namespace
 
-Names Missing(const Names& wanted, const Names& names) {
-  if (wanted.empty()) return {};
-  const absl::flat_hash_set<absl::string_view> known(names.begin(), names.end());
-  Names missing;
-  std::copy_if(wanted.begin(), wanted.end(), std::back_inserter(missing),
-               [&](const std::string& name) { return !known.contains(name); });
-  return missing;
-}
-
-Names ObservedNodes(const v1::Graph& graph) {
-  absl::flat_hash_set<absl::string_view> taken;
-  for (const v1::Edge& edge : graph.edges()) taken.insert(edge.parent());
-  Names names;
-  for (const v1::Node& node : graph.nodes()) {
-    const bool is_new = taken.insert(node.name()).second;
-    if (is_new && node.role() != v1::ROLE_HIDDEN) names.push_back(node.name());
-  }
-  if (!names.empty()) return names;  // Any other child is a misspelling, which the server names.
-  for (const v1::Edge& edge : graph.edges()) {
-    if (taken.insert(edge.child()).second) names.push_back(edge.child());
-  }
-  return names;
-}
-
-absl::StatusOr<NodeNames> NodeNamesOf(const Session& session) {
-  NodeNames names;
-  if (session.id().empty()) return names;
-  const absl::StatusOr<v1::Graph> graph =
-      session.client().ExportGraph(session.id(), 0, /*nodes_only=*/true);
-  // An open vocabulary has no names until the model is built.
-  if (absl::IsNotFound(graph.status()) || absl::IsFailedPrecondition(graph.status())) return names;
-  RETURN_IF_ERROR(graph.status());
-  for (const v1::Node& node : graph->nodes()) {
-    (node.role() == v1::ROLE_OBSERVED ? names.features : names.causes).push_back(node.name());
-  }
-  return names;
-}
-
 void RespellSeeds(const formats::Spellings& spellings, v1::ModelSpec& spec) {
   for (v1::SeedTopic& topic : *spec.mutable_seed_topics()) {
     for (std::string& token : *topic.mutable_tokens()) {
@@ -132,10 +84,11 @@ absl::Status AdoptFeatures(const formats::FeatureInfo& input, bool numbered, boo
                            v1::ModelSpec& spec) {
   RespellSeeds(input.spellings, spec);
   if (spec.features().count() > 0 || !spec.features().names().empty()) return absl::OkStatus();
-  const Names observed = ObservedNodes(spec.graph());
+  const auto [observed, causes] = NodeNamesOf(spec.graph());
   if (!input.names.empty()) {
-    return AdoptNames(numbered ? input.names : WithoutCauses(input.names, spec.graph()), observed,
-                      spec);
+    // A column that names a cause is evidence on it, and no feature.
+    const Names features = numbered ? input.names : Missing(input.names, causes);
+    return AdoptNames(features.empty() ? input.names : features, observed, spec);
   }
   if (numbered && AreNumbers(observed)) {
     return whole || input.declared ? AdoptNumbers(input, observed, spec) : absl::OkStatus();

@@ -1,10 +1,7 @@
 #ifndef BELIEFNET_CLIENT_CLI_FEATURE_MAP_H_
 #define BELIEFNET_CLIENT_CLI_FEATURE_MAP_H_
 
-#include <cstdint>
 #include <optional>
-#include <string>
-#include <vector>
 
 #include "absl/status/statusor.h"
 #include "beliefnet/v1/model.pb.h"
@@ -12,22 +9,6 @@
 #include "client/formats/row_reader.h"
 
 namespace beliefnet::cli {
-
-// The names of `wanted` that `names` lacks.
-std::vector<std::string> Missing(const std::vector<std::string>& wanted,
-                                 const std::vector<std::string>& names);
-
-// The observed nodes of a graph as a user gives it: those that it lists or, with none, those that
-// its edges bring in.
-std::vector<std::string> ObservedNodes(const v1::Graph& graph);
-
-struct NodeNames {
-  std::vector<std::string> features;
-  std::vector<std::string> causes;
-};
-
-// Those of the session's model: none if there is no model, or it has none yet.
-absl::StatusOr<NodeNames> NodeNamesOf(const Session& session);
 
 // Gives the seed tokens of `spec` the spellings that they have in `spellings`.
 void RespellSeeds(const formats::Spellings& spellings, v1::ModelSpec& spec);

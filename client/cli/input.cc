@@ -1,5 +1,7 @@
 #include "client/cli/input.h"
 
+#include <utility>
+
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "client/cli/output.h"
@@ -63,30 +65,32 @@ InputFlags::InputFlags(CommandLine& line) {
 }
 
 Input::Input(const Session& session, std::unique_ptr<formats::RowReader> reader,
-             v1::Unlisted unlisted)
+             v1::Unlisted unlisted, std::shared_ptr<std::optional<NodeNames>> fixed_nodes)
     : reader_(std::move(reader)),
       session_(session),
       map_(session, reader_->features()),
+      fixed_nodes_(std::move(fixed_nodes)),
       unlisted_(unlisted) {}
 
 absl::StatusOr<Input> Input::Open(const Session& session, const std::vector<std::string>& paths,
                                   const InputFlags& flags, std::vector<std::string> graph_names) {
   formats::InputOptions options = flags.options;
-  options.known_names =
-      [&session, names = std::move(graph_names)]() -> absl::StatusOr<std::vector<std::string>> {
+  auto fixed_nodes = std::make_shared<std::optional<NodeNames>>();
+  options.known_names = [&session, fixed_nodes,
+                         names = std::move(graph_names)]() -> absl::StatusOr<Names> {
     if (!names.empty()) return names;
     ASSIGN_OR_RETURN(NodeNames nodes, NodeNamesOf(session));
+    const absl::StatusOr<v1::Model> model = session.GetModel();
+    if (!model.ok() || model->open_vocabulary()) return std::move(nodes.features);
     // A column may name a cause of a fixed model, in any letter case too.
-    if (const auto model = session.GetModel(); model.ok() && !model->open_vocabulary()) {
-      nodes.features.insert(nodes.features.end(), nodes.causes.begin(), nodes.causes.end());
-    }
-    return std::move(nodes.features);
+    if (!nodes.causes.empty()) *fixed_nodes = nodes;
+    return std::move(nodes).All();
   };
   if (flags.unlisted != v1::UNLISTED_UNSPECIFIED) {
     options.blank_is_absent = flags.unlisted == v1::UNLISTED_ABSENT;
   }
   ASSIGN_OR_RETURN(auto reader, formats::RowReader::Open(paths, options));
-  return Input(session, std::move(reader), flags.unlisted);
+  return Input(session, std::move(reader), flags.unlisted, std::move(fixed_nodes));
 }
 
 absl::StatusOr<std::optional<v1::Rows>> Input::ReadRaw(size_t max_rows) {
@@ -103,15 +107,27 @@ absl::StatusOr<std::optional<v1::Rows>> Input::ReadRaw(size_t max_rows) {
   return std::nullopt;
 }
 
+absl::Status Input::CreateMatcher(bool is_matrix) {
+  std::optional<NodeNames> nodes = std::exchange(*fixed_nodes_, std::nullopt);
+  if (!nodes.has_value()) {
+    ASSIGN_OR_RETURN(const v1::Model model, session_.GetModel());
+    if (model.open_vocabulary()) {
+      matcher_.emplace();
+      return absl::OkStatus();
+    }
+    ASSIGN_OR_RETURN(nodes, NodeNamesOf(session_));
+  }
+  const Names columns = is_matrix ? reader_->features().names : Names();
+  ASSIGN_OR_RETURN(matcher_, NodeMatcher::Create(*nodes, columns, unlisted_));
+  return absl::OkStatus();
+}
+
 absl::Status Input::Prepare(v1::Rows& rows) {
   // Only the reader of a matrix says what is meant by a feature that a row does not list.
   const bool is_matrix = rows.unlisted() != v1::UNLISTED_UNSPECIFIED;
   if (!is_matrix) rows.set_unlisted(unlisted_);
   if (rows.has_tokens()) {
-    if (!matcher_.has_value()) {
-      const auto& columns = is_matrix ? reader_->features().names : std::vector<std::string>();
-      ASSIGN_OR_RETURN(matcher_, NodeMatcher::Create(session_, columns, unlisted_));
-    }
+    if (!matcher_.has_value()) RETURN_IF_ERROR(CreateMatcher(is_matrix));
     matcher_->Apply(rows);
   }
   return map_.Apply(rows);

@@ -13,6 +13,7 @@
 #include "client/cli/command_line.h"
 #include "client/cli/feature_map.h"
 #include "client/cli/node_matcher.h"
+#include "client/cli/node_names.h"
 #include "client/cli/session.h"
 #include "client/formats/row_reader.h"
 
@@ -47,11 +48,16 @@ class Input {
   std::optional<double> done() const;
 
  private:
-  Input(const Session& session, std::unique_ptr<formats::RowReader> reader, v1::Unlisted unlisted);
+  Input(const Session& session, std::unique_ptr<formats::RowReader> reader, v1::Unlisted unlisted,
+        std::shared_ptr<std::optional<NodeNames>> fixed_nodes);
+
+  absl::Status CreateMatcher(bool is_matrix);
 
   std::unique_ptr<formats::RowReader> reader_;
   const Session& session_;
   FeatureMap map_;
+  // The nodes of a fixed model, from when the reader asks for them until the matcher has them.
+  std::shared_ptr<std::optional<NodeNames>> fixed_nodes_;
   std::optional<NodeMatcher> matcher_;
   v1::Unlisted unlisted_;
   size_t notes_said_ = 0;

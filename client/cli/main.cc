@@ -85,8 +85,11 @@ absl::Status Run(std::vector<std::string> arguments) {
   }
   if (first == "--help" || first == "-h") return Print(Help());
   if (first == "--version") return Print("beliefnet " BELIEFNET_VERSION "\n");
+  std::vector<std::string> names(kSubcommands.size());
+  std::ranges::transform(kSubcommands, names.begin(), &Subcommand::name);
+  if (first.starts_with('-')) names.clear();
   return absl::InvalidArgumentError(
-      absl::StrCat("\"", first, "\" is not a subcommand; see \"beliefnet --help\""));
+      absl::StrCat("\"", first, "\" is not a subcommand", Advice(first, names, "beliefnet")));
 }
 
 // docs/cli.md lists these.
@@ -125,7 +128,8 @@ int ExitCode(const absl::Status& status) {
 int main(int argc, char** argv) {
   const absl::Status status = beliefnet::cli::Run({argv + 1, argv + argc});
   if (!status.ok()) beliefnet::cli::Say(absl::StrCat("beliefnet: ", status.message()));
-  if (absl::IsUnavailable(status))
+  if (absl::IsUnavailable(status)) {
     beliefnet::cli::Say("Is beliefnet-server running at that address?");
+  }
   return beliefnet::cli::ExitCode(status);
 }

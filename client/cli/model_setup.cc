@@ -2,9 +2,9 @@
 
 #include <utility>
 
-#include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "client/cli/feature_map.h"
+#include "client/cli/node_names.h"
 #include "core/base/status_macros.h"
 
 namespace beliefnet::cli {
@@ -21,11 +21,7 @@ absl::StatusOr<ModelSetup> ModelSetup::Start(const Session& session, const Model
   absl::StatusOr<v1::Model> model = session.GetModel();
   if (absl::IsNotFound(model.status())) {
     ASSIGN_OR_RETURN(const v1::ModelSpec spec, flags.NewSpec());
-    setup.graph_names_ = ObservedNodes(spec.graph());
-    absl::flat_hash_set<absl::string_view> causes;
-    for (const v1::Edge& edge : spec.graph().edges()) {
-      if (causes.insert(edge.parent()).second) setup.graph_names_.push_back(edge.parent());
-    }
+    setup.graph_names_ = NodeNamesOf(spec.graph()).All();
     setup.spec_ = spec.SerializeAsString();
   } else {
     ASSIGN_OR_RETURN(setup.existing_, std::move(model));

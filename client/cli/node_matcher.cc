@@ -4,14 +4,10 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "client/cli/feature_map.h"
 #include "client/cli/output.h"
-#include "core/base/status_macros.h"
 
 namespace beliefnet::cli {
 namespace {
-
-using Names = std::vector<std::string>;
 
 std::string FirstOf(const Names& names) {
   return absl::StrCat("\"", names.front(), "\"",
@@ -20,12 +16,9 @@ std::string FirstOf(const Names& names) {
 
 }  // namespace
 
-absl::StatusOr<NodeMatcher> NodeMatcher::Create(const Session& session, const Names& columns,
+absl::StatusOr<NodeMatcher> NodeMatcher::Create(const NodeNames& nodes, const Names& columns,
                                                 v1::Unlisted unlisted) {
   NodeMatcher matcher;
-  ASSIGN_OR_RETURN(const v1::Model model, session.GetModel());
-  if (model.open_vocabulary()) return matcher;
-  ASSIGN_OR_RETURN(const NodeNames nodes, NodeNamesOf(session));
   matcher.causes_.insert(nodes.causes.begin(), nodes.causes.end());
   if (columns.empty()) return matcher;
 

@@ -2,12 +2,11 @@
 #define BELIEFNET_CLIENT_CLI_NODE_MATCHER_H_
 
 #include <string>
-#include <vector>
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/status/statusor.h"
 #include "beliefnet/v1/rows.pb.h"
-#include "client/cli/session.h"
+#include "client/cli/node_names.h"
 
 namespace beliefnet::cli {
 
@@ -19,8 +18,7 @@ class NodeMatcher {
  public:
   // `columns` are the names in a matrix's header, and empty for any other input. `unlisted` is what
   // the user says of the features that have no column.
-  static absl::StatusOr<NodeMatcher> Create(const Session& session,
-                                            const std::vector<std::string>& columns,
+  static absl::StatusOr<NodeMatcher> Create(const NodeNames& nodes, const Names& columns,
                                             v1::Unlisted unlisted);
 
   // `rows` are tokens.
@@ -31,8 +29,8 @@ class NodeMatcher {
 
   absl::flat_hash_set<std::string> causes_;
   // A cause with a column is absent from the rows that do not say otherwise.
-  std::vector<std::string> cause_columns_;
-  std::vector<std::string> unobserved_;
+  Names cause_columns_;
+  Names unobserved_;
 };
 
 }  // namespace beliefnet::cli

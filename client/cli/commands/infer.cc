@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "client/cli/commands/commands.h"
@@ -39,13 +41,13 @@ struct InferFlags {
 
   bool has_evidence() const { return !present.empty() || !absent.empty() || !unobserved.empty(); }
 
-  // Gives each of `count` rows the evidence of the options.
+  // Adds the evidence of the options to whatever each of `count` rows has.
   void AddEvidence(size_t count, v1::Rows& rows) const {
-    for (size_t i = 0; i < count; ++i) {
-      v1::Evidence& evidence = *rows.add_evidence();
-      evidence.mutable_present()->Assign(present.begin(), present.end());
-      evidence.mutable_absent()->Assign(absent.begin(), absent.end());
-      evidence.mutable_unobserved()->Assign(unobserved.begin(), unobserved.end());
+    while (std::cmp_less(rows.evidence_size(), count)) rows.add_evidence();
+    for (v1::Evidence& evidence : *rows.mutable_evidence()) {
+      evidence.mutable_present()->Add(present.begin(), present.end());
+      evidence.mutable_absent()->Add(absent.begin(), absent.end());
+      evidence.mutable_unobserved()->Add(unobserved.begin(), unobserved.end());
     }
   }
 

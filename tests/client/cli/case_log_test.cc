@@ -50,6 +50,23 @@ TEST_F(CaseLogTest, AFeatureWithoutAColumnNeedsAWordFromTheUser) {
   EXPECT_EQ(flu("case.csv --unlisted absent"), flu("--present cough --absent sneeze,fever"));
 }
 
+TEST_F(CaseLogTest, EvidenceInOptionsJoinsThatOfTheRows) {
+  const auto flu = [&](const std::string& options) {
+    return Json("beliefnet infer clinic.bnet --json " + options).at("posteriors").at("flu");
+  };
+  Write("case.baskets", "cold,cough\n");
+  EXPECT_EQ(flu("case.baskets --present fever"), flu("--present cold,cough,fever --absent sneeze"));
+  Write("case.csv", "fever,cough,sneeze\n,1,0\n");
+  EXPECT_EQ(flu("case.csv --absent cold"), flu("--present cough --absent sneeze,cold"));
+}
+
+TEST_F(CaseLogTest, AMisspeltOptionOrSubcommandGetsASuggestion) {
+  EXPECT_TRUE(Fails("beliefnet train clinic.bnet --epoch 5", 2, "did you mean --epochs?"));
+  EXPECT_TRUE(Fails("beliefnet infer clinic.bnet --presnet=fever", 2, "did you mean --present?"));
+  EXPECT_TRUE(Fails("beliefnet infer clinic.bnet --zip", 2, "see \"beliefnet infer --help\""));
+  EXPECT_TRUE(Fails("beliefnet topic clinic.bnet", 2, "did you mean topics?"));
+}
+
 TEST_F(CaseLogTest, BlanksWithoutZerosNeedAWordFromTheUser) {
   Write("ticks.csv", "id,fever,cough,sneeze\na,1,,\nb,,1,1\nc,1,1,\n");
   Write("zeros.csv", "id,fever,cough,sneeze\na,1,0,0\nb,0,1,1\nc,1,1,0\n");

@@ -62,6 +62,17 @@ TEST_F(RemoteTest, ManualUpdatesAndStatisticsTakeSteps) {
   EXPECT_EQ(Run(remote_ + "apply m b.stats").code, 4);
 }
 
+TEST_F(RemoteTest, ASlowStreamCanBeAskedLongBeforeItsWarmUpIsFull) {
+  Job job(folder_, "exec " + remote_ + "train m - --format text --stream");
+  job.Feed(Corpus(250, 2).Text());
+  EXPECT_TRUE(Eventually([&] {
+    job.Feed(Corpus(1, 3).Text());
+    return Run(remote_ + "topics m").code == 0;
+  }));
+  EXPECT_LT(RowsSeen(), 1000);
+  EXPECT_EQ(job.CloseAndWait().code, 0);
+}
+
 TEST_F(RemoteTest, AStreamOutlivesTheServerAndCountsEachRowOnce) {
   Job job(folder_, "exec " + remote_ + "train m - --format text --stream");
   job.Feed(Corpus(100, 2).Text());
