@@ -1,3 +1,6 @@
+add_executable(core_distance core_distance.cc)
+target_link_libraries(core_distance PRIVATE Threads::Threads)
+
 add_executable(reader_bench reader_bench.cc)
 target_link_libraries(reader_bench PRIVATE beliefnet_formats)
 

@@ -1,5 +1,6 @@
 """Rates beside their baselines, from the command line and the C++ benchmark programs."""
 
+import collections
 import gzip
 import re
 import statistics
@@ -9,6 +10,15 @@ from product import row, table
 from quality import MNIST, NEWS20_COUNTS, peer_graph, words
 
 TINY = "Noisy-OR, tiny20"
+TRAINING_RUNS = {
+    TINY: (words("tiny20")[0], peer_graph("tiny20"), "--epochs 30"),
+    "Noisy-OR, news20": (words("news20")[0], peer_graph("news20"), "--epochs 4"),
+    "Noisy-OR, news20, its own graph": (words("news20")[0], "--epochs 4"),
+    "SBN 200, MNIST": (MNIST[0], "--layers 200 --epochs 1"),
+    "SBN 128, news20": (NEWS20_COUNTS[0], "--likelihood softmax --layers 128 --epochs 4"),
+}
+ROUNDS = 15
+NEAR_NANOSECONDS, FAR_NANOSECONDS = 220, 300
 
 
 def show(product, program, arguments, figures=None):
@@ -22,24 +32,40 @@ def show(product, program, arguments, figures=None):
         product.note_speed(measure, ", ".join(found), result.peak_mib)
 
 
-def training(product, options):
-    table("Training", "Rows/s on one thread", "On two", "Ratio", "Peak MiB")
-    for name, *arguments in (
-        (TINY, words("tiny20")[0], peer_graph("tiny20"), "--epochs 30"),
-        ("Noisy-OR, news20", words("news20")[0], peer_graph("news20"), "--epochs 4"),
-        ("Noisy-OR, news20, its own graph", words("news20")[0], "--epochs 4"),
-        ("SBN 200, MNIST", MNIST[0], "--layers 200 --epochs 1"),
-        ("SBN 128, news20", NEWS20_COUNTS[0], "--likelihood softmax --layers 128 --epochs 4"),
-    ):
-        runs = {1: [], 2: []}
-        for threads in (1, 2) * 5:
-            runs[threads].append(product.train(*arguments, "--no-early-stop", threads=threads))
-        one, two = (statistics.median(run.rows_per_second for run in runs[n]) for n in (1, 2))
-        row(name, f"{one:,.0f}", f"{two:,.0f}", f"{two / one:.2f}", f"{runs[1][0].peak_mib:.0f}")
-        product.note_speed(f"Two threads: {name}", f"{two / one:.2f}x", runs[2][0].peak_mib)
+def train_on_two_cores(product, arguments):
+    """Also says whether the cores were near each other, far, or not the same before and after."""
+    before = float(product.run("core_distance").output)
+    trained = product.train(*arguments, "--no-early-stop", threads=2)
+    low, high = sorted((before, float(product.run("core_distance").output)))
+    return trained, "near" if high < NEAR_NANOSECONDS else "far" if low > FAR_NANOSECONDS else ""
+
+
+def median_rate(runs):
+    return statistics.median(run.rows_per_second for run in runs)
+
+
+def threads(product, options):
+    # Rounds go through all the jobs, since the cores may stay where they are for a minute.
+    runs = {name: collections.defaultdict(list) for name in TRAINING_RUNS}
+    for _ in range(ROUNDS):
+        for name, arguments in TRAINING_RUNS.items():
+            runs[name]["one"].append(product.train(*arguments, "--no-early-stop"))
+            trained, place = train_on_two_cores(product, arguments)
+            runs[name]["all"].append(trained)
+            runs[name][place].append(trained)
+    table("Training", "Rows/s on one thread", "Two threads", "Near cores", "Far cores")
+    for name, by_place in runs.items():
+        one = median_rate(by_place["one"])
+        groups = (by_place[place] for place in ("all", "near", "far"))
+        gains = [f"{median_rate(g) / one:.2f}x ({len(g)})" if g else "" for g in groups]
+        row(name, f"{one:,.0f}", *gains)
+        product.note_speed(f"Two threads: {name}", gains[0], by_place["all"][0].peak_mib)
         if name == TINY and options.jax_rate:
             ratio = f"{one / options.jax_rate:.0f}x"
-            product.note_speed(f"{name}, against JAX", ratio, runs[1][0].peak_mib)
+            product.note_speed(f"{name}, against JAX", ratio, by_place["one"][0].peak_mib)
+
+
+def kernels(product, _options):
     reference = {"Noisy-OR, news20, against the scalar reference": r"one thread \d+ \((\d+x)"}
     show(product, "noisy_or_bench", "rate DATA/news20", reference)
     sweeps = {"Gibbs sweep in sgemms, widest vectors first": r"([\d.]+) times the sgemm"}

@@ -21,7 +21,8 @@ GROUPS = {
     "paper": quality.paper_methods,
     "mnist": races.mnist,
     "news20": races.news20,
-    "rates": rates.training,
+    "threads": rates.threads,
+    "kernels": rates.kernels,
     "scale": rates.paper_size,
     "reader": rates.reader,
     "service": rates.service,
@@ -29,7 +30,7 @@ GROUPS = {
     "calls-features": calls.by_features,
     "calls-sbn": calls.of_an_sbn,
 }
-SPEED_GROUPS = ["mnist", "news20", "rates", "scale", "reader", "service"]
+SPEED_GROUPS = ["mnist", "news20", "threads", "kernels", "scale", "reader", "service"]
 
 
 def main():
