@@ -1,7 +1,7 @@
 #ifndef BELIEFNET_CORE_BASE_CACHE_LINES_H_
 #define BELIEFNET_CORE_BASE_CACHE_LINES_H_
 
-// Hints for memory that passes between threads. None is needed for a right result.
+// Hints for memory that is not in this core's cache. None is needed for a right result.
 //
 // An ordinary store waits until every other core has given up the line. Between cores that share no
 // cache that takes about 8 ns a line, which prefetching does not hide. Over a run of 16 KiB or
@@ -16,11 +16,17 @@ namespace beliefnet {
 
 inline constexpr size_t kCacheLineBytes = 64;
 
+// Use this and not the builtin: GCC drops a function or a loop that has no other effect.
+inline void Prefetch(const void* address) {
+  __builtin_prefetch(address);
+  asm volatile("");
+}
+
 // For values that are about to be read in an order that the processor cannot foresee.
 template <typename T>
 void Prefetch(std::span<const T> values) {
   const std::span bytes = std::as_bytes(values);
-  for (size_t i = 0; i < bytes.size(); i += kCacheLineBytes) __builtin_prefetch(&bytes[i]);
+  for (size_t i = 0; i < bytes.size(); i += kCacheLineBytes) Prefetch(&bytes[i]);
 }
 
 // For values that are about to be replaced.

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "core/base/cache_lines.h"
-
 namespace beliefnet::noisy_or {
 
 void Counts::Open(uint32_t key, size_t degree) {
@@ -18,7 +16,7 @@ void Counts::Open(uint32_t key, size_t degree) {
 
 void Counts::Add(const Counts& other) {
   // They are as a rule another thread's.
-  if (!other.large()) beliefnet::Prefetch(std::span(other.sums_));
+  if (!other.large()) Prefetch(std::span(other.sums_));
   other.ForEach([&](NodeId node, std::span<const Sum> record) {
     Sum* sums = Touch(node, record.size() - kEdgeCounts);
     for (size_t i = 0; i < record.size(); ++i) sums[i] += record[i];

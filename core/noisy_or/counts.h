@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/base/byte_codec.h"
+#include "core/base/cache_lines.h"
 #include "core/noisy_or/parameters.h"
 
 namespace beliefnet::noisy_or {
@@ -43,12 +44,12 @@ class Counts {
     return sums_.data() + slots_[key].start;
   }
 
-  // Whether the records have outgrown the cache, so that it pays to Prefetch many before Touch.
+  // Whether the records have outgrown the cache, so that it pays to Fetch many before Touch.
   bool large() const { return sums_.size() > 1 << 16; }
-  void Prefetch(NodeId node) const {
+  void Fetch(NodeId node) const {
     const std::span<const Sum> record = Find(node);
-    __builtin_prefetch(record.data());
-    __builtin_prefetch(record.data() + record.size());
+    Prefetch(record.data());
+    Prefetch(record.data() + record.size());
   }
 
   // Empty if the node is untouched.

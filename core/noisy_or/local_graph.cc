@@ -38,6 +38,9 @@ float StartingQ(const Row& row) {
 void LocalGraph::Build(const Parameters& parameters, RowSpan rows, Scope scope, size_t lane_count) {
   lanes = lane_count;
   Reset(parameters);
+  if (parameters.large() && rows.size() > 1) {  // They arrive while this row is inferred.
+    for (const FeatureId feature : rows[1].features) parameters.Fetch(NodeId::Feature(feature));
+  }
   const size_t most_rows =
       std::min(rows.size(), std::clamp<size_t>(kSharedCells / (causes_ + 1), 1, kMaxRows));
   GrowTo(1 + most_rows * causes_, cell_q, cell_message, included_);
@@ -136,7 +139,11 @@ void LocalGraph::AddLayer(const Parameters& parameters, uint32_t layer) {
   // The block that is not full takes the nodes with the fewest parents.
   for (size_t first = 0, size = (pending.size() - 1) % lanes + 1; first < pending.size();
        first += size, size = lanes) {
+    const size_t found_before = num_found_;
     AddBlock(parameters, std::span(pending).subspan(first, size), layer > 0);
+    for (size_t i = found_before; parameters.large() && i < num_found_; ++i) {
+      parameters.Fetch(NodeId::Cause(found_[i].cause));
+    }
   }
   pending.clear();
   layer_starts_.push_back(blocks.size());

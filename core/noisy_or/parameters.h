@@ -12,6 +12,7 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "core/base/byte_codec.h"
+#include "core/base/cache_lines.h"
 #include "core/data/node.h"
 #include "core/noisy_or/graph.h"
 
@@ -76,6 +77,13 @@ class Parameters {
   float OutgoingWeight(CauseId cause) const { return outgoing_[cause].Total(scales_[cause]); }
   double LeakSum(Role role) const;
 
+  // Whether the nodes have outgrown the cache, so that it pays to Fetch many before their use.
+  bool large() const { return num_edges_ > 1 << 17; }
+  void Fetch(NodeId node) const {
+    Prefetch(&at(node));
+    if (node.hidden()) Prefetch(&outgoing_[node.index]);
+  }
+
   // From 1, and above the layer of each of its children. Features are layer 0.
   uint32_t layer(CauseId cause) const { return layers_[cause]; }
   uint32_t LayerOf(NodeId node) const { return node.hidden() ? layers_[node.index] : 0; }
@@ -111,7 +119,7 @@ class Parameters {
 
  private:
   // One cache line, unless it has many parents.
-  struct Node {
+  struct alignas(kCacheLineBytes) Node {
     absl::InlinedVector<Edge, 6> parents;
     float leak = 0;
   };

@@ -68,7 +68,7 @@ void RowStatistics::Part::AddCounts(const LocalGraph& graph, RowSpan graph_rows)
   }
   if (counts.large()) {
     graph.ForEachNode([&](const LocalGraph::Block& block, uint32_t lane) {
-      counts.Prefetch(graph.Id(block, lane));
+      counts.Fetch(graph.Id(block, lane));
     });
   }
   const size_t lanes = graph.lanes;

@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "core/base/cache_lines.h"
 #include "core/base/work_context.h"
 #include "core/noisy_or/training_state.h"
 
@@ -48,7 +49,7 @@ class WindowLayer {
     constexpr size_t kAhead = 16;
     const std::span<const Posting> all = postings(node);
     for (size_t i = 0; i < all.size(); ++i) {
-      __builtin_prefetch(&entries_[all[std::min(i + kAhead, all.size() - 1)].entry]);
+      Prefetch(&entries_[all[std::min(i + kAhead, all.size() - 1)].entry]);
       visit(all[i].row, entries_[all[i].entry]);
     }
   }
