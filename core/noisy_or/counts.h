@@ -31,8 +31,10 @@ class Counts {
   // A node's record. Counts are those of ascent.h.
   enum Field {
     kLeakCount,
-    kOn,         // The sum of q, which is the exposure of the node's outgoing edges.
-    kBlindOn,    // The part of that from rows whose unlisted features are unobserved.
+    kOn,  // The sum of q, which is the exposure of the node's outgoing edges.
+    // For a cause, the part of that from blind rows: those whose unlisted features are unobserved.
+    // For a feature, the rows in which it is unobserved, less all blind rows.
+    kBlind,
     kEdgeCounts  // One for each parent, in order.
   };
 

@@ -65,6 +65,11 @@ class StepCounts {
     return std::max(count, 0.0);
   }
 
+  double UnobservedRows(NodeId node, Record record) const {
+    if (node.hidden()) return 0;
+    return std::max(statistics_.blind_rows() + Field(record, Counts::kBlind), 0.0);
+  }
+
   // Calls `visit(position, edge, count)` for each edge into `node`.
   template <typename Visit>
   void ForEachEdge(NodeId node, Record record, Visit visit) const {
@@ -73,7 +78,7 @@ class StepCounts {
     for (size_t j = 0; j < edges.size(); ++j) {
       double count = Field(record, Counts::kEdgeCounts + j);
       if (Imputed(node)) {
-        count += OfCause(edges[j].parent, Counts::kBlindOn) * parameters_.Weight(edges[j]);
+        count += OfCause(edges[j].parent, Counts::kBlind) * parameters_.Weight(edges[j]);
       }
       visit(j, edges[j], std::max(count, 0.0));
     }
@@ -146,8 +151,10 @@ void ClosedFormStep(const RowStatistics& statistics, const Schedule& schedule, d
       given_up += lost;
       parameters.RaiseEdge(node, j, (count - lost) / mass);
     });
-    const double leak_count = counts.Leak(node, record) + kDiscountToLeak * given_up;
-    parameters.RaiseLeak(node, leak_count / memory.leak_mass);
+    // An imputed count has the prior in it already. Added again, it would grow with every step.
+    const double leak_count =
+        std::max(counts.Leak(node, record) - prior * counts.UnobservedRows(node, record), 0.0);
+    parameters.RaiseLeak(node, (leak_count + kDiscountToLeak * given_up) / memory.leak_mass);
   };
   if (imputing) {
     parameters.ForEachNode([&](NodeId node) { raise(node, statistics.counts().Find(node)); });

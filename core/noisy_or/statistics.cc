@@ -79,7 +79,7 @@ void RowStatistics::Part::AddCounts(const LocalGraph& graph, RowSpan graph_rows)
     const Counts::Sum on = Counts::ToSum(graph.nodes.q[node]);
     sums[Counts::kLeakCount] += Counts::ToSum(graph.nodes.leak_count[node]);
     sums[Counts::kOn] += on;
-    if (blind >> graph.nodes.row[node] & 1) sums[Counts::kBlindOn] += on;
+    if (block.hidden && (blind >> graph.nodes.row[node] & 1)) sums[Counts::kBlind] += on;
     const float* edge_counts = graph.edges.effect.data() + block.first_edge + lane;
     for (size_t j = 0; j < degree; ++j) {
       sums[Counts::kEdgeCounts + j] += Counts::ToSum(edge_counts[j * lanes]);
@@ -94,6 +94,7 @@ void RowStatistics::Part::AddExceptions(const Parameters& parameters, const Loca
     const NodeId node = NodeId::Feature(feature);
     const std::span<const Parameters::Edge> edges = parameters.parents(node);
     Counts::Sum* sums = counts.Touch(node, edges.size());
+    sums[Counts::kBlind] += Counts::ToSum(sign);
     sums[Counts::kLeakCount] += Counts::ToSum(sign * std::min(parameters.Leak(node), kMaxWeight));
     for (size_t j = 0; j < edges.size(); ++j) {
       const float q = graph.cell_q[graph.Cell(row, edges[j].parent)];
