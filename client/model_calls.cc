@@ -54,6 +54,35 @@ std::vector<v1::CreateModelInPartsRequest> CutIntoParts(v1::CreateModelRequest r
   return parts;
 }
 
+v1::ExportGraphRequest GraphRequest(const std::string& model, uint64_t min_version,
+                                    bool nodes_only) {
+  v1::ExportGraphRequest request;
+  request.set_name(ModelName(model));
+  request.set_min_version(min_version);
+  request.set_nodes_only(nodes_only);
+  return request;
+}
+
+absl::Status DownloadParts(const Connection& connection, const v1::ExportGraphRequest& request,
+                           const Sink<v1::Graph>& sink) {
+  const auto context = connection.CallContext();
+  return Download<v1::ExportGraphResponse>(
+      *context, *connection.models().ExportGraph(context.get(), request),
+      [&](v1::ExportGraphResponse& response) { return sink(*response.mutable_part()); });
+}
+
+absl::StatusOr<v1::Graph> DownloadGraph(const Connection& connection,
+                                        const v1::ExportGraphRequest& request) {
+  v1::Graph graph;
+  const absl::Status status = DownloadParts(connection, request, [&](v1::Graph& part) {
+    MoveToEnd(*part.mutable_nodes(), *graph.mutable_nodes());
+    MoveToEnd(*part.mutable_edges(), *graph.mutable_edges());
+    return absl::OkStatus();
+  });
+  if (!status.ok()) return status;
+  return graph;
+}
+
 }  // namespace
 
 absl::StatusOr<v1::Model> Client::CreateModel(const std::string& model, v1::ModelSpec spec,
@@ -123,27 +152,18 @@ absl::StatusOr<v1::Model> Client::EditGraph(const std::string& model, const v1::
 
 absl::StatusOr<v1::Graph> Client::ExportGraph(const std::string& model, uint64_t min_version,
                                               bool nodes_only) const {
-  v1::Graph graph;
-  const auto join = [&](v1::Graph& part) {
-    MoveToEnd(*part.mutable_nodes(), *graph.mutable_nodes());
-    MoveToEnd(*part.mutable_edges(), *graph.mutable_edges());
-    return absl::OkStatus();
-  };
-  const absl::Status status = ExportGraphStream(model, join, min_version, nodes_only);
-  if (!status.ok()) return status;
-  return graph;
+  return DownloadGraph(*connection_, GraphRequest(model, min_version, nodes_only));
 }
 
 absl::Status Client::ExportGraphStream(const std::string& model, const Sink<v1::Graph>& sink,
                                        uint64_t min_version, bool nodes_only) const {
-  v1::ExportGraphRequest request;
-  request.set_name(ModelName(model));
-  request.set_min_version(min_version);
-  request.set_nodes_only(nodes_only);
-  const auto context = connection_->CallContext();
-  return Download<v1::ExportGraphResponse>(
-      *context, *connection_->models().ExportGraph(context.get(), request),
-      [&](v1::ExportGraphResponse& response) { return sink(*response.mutable_part()); });
+  return DownloadParts(*connection_, GraphRequest(model, min_version, nodes_only), sink);
+}
+
+absl::StatusOr<v1::Graph> Client::ExportTrainingNodes(const std::string& model) const {
+  v1::ExportGraphRequest request = GraphRequest(model, 0, /*nodes_only=*/true);
+  request.set_ignore_pin(true);
+  return DownloadGraph(*connection_, request);
 }
 
 absl::StatusOr<uint64_t> Client::ExportModel(const std::string& model, std::ostream& out,

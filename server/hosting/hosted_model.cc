@@ -106,9 +106,11 @@ absl::Status HostedModel::Inspect(const WorkContext& work,
 }
 
 absl::StatusOr<std::shared_ptr<const Snapshot>> HostedModel::Read(uint64_t min_version,
-                                                                  const WorkContext& work) {
+                                                                  const WorkContext& work,
+                                                                  bool ignore_pin) {
   for (;;) {
-    absl::StatusOr<std::shared_ptr<const Snapshot>> snapshot = publication_.Read(min_version);
+    absl::StatusOr<std::shared_ptr<const Snapshot>> snapshot =
+        publication_.Read(min_version, ignore_pin);
     if (!snapshot.ok() || *snapshot != nullptr) return snapshot;
     RETURN_IF_ERROR(Call(work, [this] {
       trainer_.Publish();

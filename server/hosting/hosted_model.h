@@ -65,7 +65,8 @@ class HostedModel {
 
   // Waits only for recovery, or if `min_version` is later than the last snapshot.
   absl::StatusOr<std::shared_ptr<const Snapshot>> Read(uint64_t min_version,
-                                                       const WorkContext& work);
+                                                       const WorkContext& work,
+                                                       bool ignore_pin = false);
   // Waits only for recovery.
   absl::StatusOr<v1::Model> Describe(const WorkContext& work);
   // False while it is being recovered.

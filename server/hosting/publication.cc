@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "beliefnet/v1/model.pb.h"
+#include "core/data/cause_names.h"
 #include "server/hosting/model_name.h"
 
 namespace beliefnet::server {
@@ -71,10 +72,11 @@ bool Publication::settled() const {
   return latest_ != nullptr || !error_.ok();
 }
 
-absl::StatusOr<std::shared_ptr<const Snapshot>> Publication::Read(uint64_t min_version) const {
+absl::StatusOr<std::shared_ptr<const Snapshot>> Publication::Read(uint64_t min_version,
+                                                                  bool ignore_pin) const {
   read_ = true;
   const std::lock_guard lock(mutex_);
-  if (pinned_ != nullptr) {
+  if (pinned_ != nullptr && !ignore_pin) {
     if (pinned_->version >= min_version) return pinned_;
     return absl::FailedPreconditionError(absl::StrCat("min_version is ", min_version, ", but ",
                                                       ModelName(stats_.id),
@@ -101,7 +103,12 @@ v1::Model Publication::Describe() const {
   v1::Model model = description == nullptr ? v1::Model() : *description;
   model.set_name(ModelName(stats.id));
   model.set_version(stats.version);
-  if (pinned != nullptr) model.set_pinned_version(pinned->version);
+  if (pinned != nullptr) {
+    model.set_pinned_version(pinned->version);
+    model.mutable_pinned()->set_feature_count(pinned->vocabulary->size());
+    model.mutable_pinned()->set_cause_count(pinned->causes->names().size());
+    model.mutable_pinned()->set_fingerprint(pinned->fingerprint);
+  }
   if (!error.ok()) {
     model.set_state(v1::Model::STATE_FAILED);
     model.set_error(std::string(error.message()));

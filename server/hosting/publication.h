@@ -41,7 +41,7 @@ class Publication {
   // False until the model has been recovered or has failed.
   bool settled() const;
   // The snapshot that answers a query, or null if the trainer has yet to publish it.
-  absl::StatusOr<std::shared_ptr<const Snapshot>> Read(uint64_t min_version) const;
+  absl::StatusOr<std::shared_ptr<const Snapshot>> Read(uint64_t min_version, bool ignore_pin) const;
   // Whether Read has been called since this was.
   bool TakeInterest() { return read_.exchange(false); }
   v1::Model Describe() const;

@@ -75,6 +75,7 @@ void Trainer::Recover() {
 absl::Status Trainer::Restore(std::unique_ptr<ModelState> state) {
   RETURN_IF_ERROR(InModel(journal_->status()));
   state->set_limits(context_.options.limits);
+  if (state_ != nullptr) state->KeepHostingSettings(state_->settings());
   const uint64_t version = damage_.ok() ? state_->version() : publication_.Stats().version;
   state->set_version(std::max(state->version(), version + 1));
   if (!damage_.ok()) {

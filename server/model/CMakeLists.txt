@@ -3,6 +3,7 @@ beliefnet_library(beliefnet_server_model
     errors.cc
     evaluation.cc
     families.cc
+    graph_names.cc
     graph_resolver.cc
     infer.cc
     learning_curve.cc

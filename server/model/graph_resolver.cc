@@ -10,6 +10,7 @@
 #include "core/base/status_macros.h"
 #include "core/cycle.h"
 #include "server/model/errors.h"
+#include "server/model/graph_names.h"
 
 namespace beliefnet::server {
 namespace {
@@ -29,11 +30,11 @@ class Resolver {
  public:
   Resolver(Vocabulary& features, Vocabulary& causes) : features_(features), causes_(causes) {}
 
-  // A cause comes before a feature of the same name unless `role` says otherwise.
+  // A feature comes before a cause of the same name unless `role` says otherwise.
   std::optional<NodeId> Find(const std::string& name, v1::Role role = v1::ROLE_UNSPECIFIED) const {
-    const std::optional<CauseId> cause = causes_.Find(name);
+    const std::optional<CauseId> cause = FindCause(name, features_, causes_);
     const std::optional<FeatureId> feature = features_.Find(name);
-    if (feature && (!cause || role == v1::ROLE_OBSERVED)) return NodeId::Feature(*feature);
+    if (feature && (!cause || role != v1::ROLE_HIDDEN)) return NodeId::Feature(*feature);
     return cause ? std::optional(NodeId::Cause(*cause)) : std::nullopt;
   }
 
@@ -71,11 +72,8 @@ class Resolver {
   }
 
   absl::StatusOr<Network::Edge> ReadEdge(const v1::Edge& edge) const {
-    const std::optional<NodeId> parent = Find(edge.parent());
-    // A cause that is named after one of its own features has that feature as its child.
-    const bool same_name = edge.child() == edge.parent();
-    const std::optional<NodeId> child =
-        Find(edge.child(), same_name ? v1::ROLE_OBSERVED : v1::ROLE_UNSPECIFIED);
+    const std::optional<NodeId> parent = Find(edge.parent(), v1::ROLE_HIDDEN);
+    const std::optional<NodeId> child = Find(edge.child());
     if (!parent || !child) return Unknown(parent ? edge.child() : edge.parent(), "the nodes");
     if (!parent->hidden()) {
       return Invalid(Describe(edge), " leaves an observed node: only hidden nodes have children");
@@ -90,8 +88,9 @@ class Resolver {
     EdgeSet seen(graph.edges_size());
     for (const v1::Edge& edge : graph.edges()) {
       ASSIGN_OR_RETURN(edges.emplace_back(), ReadEdge(edge));
-      if (!seen.insert(Key(edges.back())).second)
+      if (!seen.insert(Key(edges.back())).second) {
         return Invalid(Describe(edge), " is listed twice");
+      }
     }
     return edges;
   }
@@ -123,6 +122,24 @@ class Resolver {
   Vocabulary& causes_;
   absl::flat_hash_set<std::pair<Role, uint32_t>> listed_;
 };
+
+// Gives the nodes and edges of `edit` that say nothing of a lock the one that they have.
+void KeepLocks(const v1::Graph& set, const Network& current, NetworkEdit& edit) {
+  for (int i = 0; i < set.nodes_size(); ++i) {
+    auto& [node, to] = edit.set_nodes[i];
+    const std::vector<Network::Node>& nodes = node.hidden() ? current.causes : current.features;
+    if (!set.nodes(i).has_locked() && node.index < nodes.size())
+      to.locked = nodes[node.index].locked;
+  }
+  EdgeSet locked;
+  for (const Network::Edge& edge : current.edges) {
+    if (edge.locked) locked.insert(Key(edge));
+  }
+  for (int i = 0; i < set.edges_size(); ++i) {
+    Network::Edge& edge = edit.set_edges[i];
+    if (!set.edges(i).has_locked()) edge.locked = locked.contains(Key(edge));
+  }
+}
 
 }  // namespace
 
@@ -176,6 +193,7 @@ absl::StatusOr<NetworkEdit> ResolveEdit(const v1::EditGraphRequest& request, con
   }
   edit.added_causes = causes.size() - current.causes.size();
   ASSIGN_OR_RETURN(edit.set_edges, resolver.ReadEdges(request.set()));
+  KeepLocks(request.set(), current, edit);
 
   EdgeSet remaining(current.edges.size());
   for (const Network::Edge& edge : current.edges) remaining.insert(Key(edge));

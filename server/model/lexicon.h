@@ -33,7 +33,9 @@ class Lexicon {
   const Vocabulary& causes() const { return causes_.names(); }
   uint64_t bytes() const;
 
-  ParsedRows Resolve(const RowParser& parser) const { return parser.Resolve(features_, causes()); }
+  ParsedRows Resolve(const RowParser& parser) const {
+    return parser.Resolve({features_, causes(), open()});
+  }
 
   // Adds every token of `parsed` to an open vocabulary, and resolves the rows again.
   void TakeWarmUpRows(const RowParser& parser, bool is_text, ParsedRows& parsed);

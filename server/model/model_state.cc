@@ -66,12 +66,14 @@ absl::StatusOr<v1::TrainResponse> ModelState::Train(const v1::TrainRequest& requ
 
   v1::TrainResponse response;
   const bool was_warming_up = warming_up();
+  // Rows that admit tokens have changed the model, even if an eviction then has them rejected.
+  const bool had_rows = !parsed.batch.empty();
   RETURN_IF_ERROR(was_warming_up ? WarmUp(request, parser, pace, parsed)
                                  : Learn(request, parser, pace, parsed, response));
   rows_seen_ += parsed.batch.size();
   const bool advances = skipped < size && !request.position().source().empty();
   if (advances) sources_.Advance(request.position(), size, limits_.sources);
-  if (advances || !parsed.batch.empty() || was_warming_up != warming_up()) NewVersion();
+  if (advances || had_rows || !parsed.batch.empty() || was_warming_up != warming_up()) NewVersion();
 
   response.set_version(version_);
   response.set_skipped_rows(skipped);
@@ -218,6 +220,7 @@ v1::Model ModelState::Describe() const {
   *model.mutable_settings() = settings_;
   model.set_state(warming_up() ? v1::Model::STATE_WARMING_UP : v1::Model::STATE_READY);
   model.set_version(version_);
+  model.set_fingerprint(Fingerprint());
   model.set_feature_count(lexicon_.features().size());
   model.set_cause_count(lexicon_.causes().size());
   model.set_rows_seen(rows_seen_);
@@ -240,10 +243,20 @@ v1::GetOffsetsResponse ModelState::Offsets() const {
 std::shared_ptr<const Snapshot> ModelState::TakeSnapshot() const {
   auto snapshot = std::make_shared<Snapshot>();
   snapshot->version = version_;
+  snapshot->fingerprint = Fingerprint();
   snapshot->warm_up_rows_left = WarmUpRowsLeft();
   if (!warming_up()) snapshot->model = loop_->learner().Snapshot();
   lexicon_.CopyTo(*snapshot);
   return snapshot;
+}
+
+void ModelState::KeepHostingSettings(const v1::Settings& replaced) {
+  if (replaced.has_paused()) settings_.set_paused(replaced.paused());
+  if (replaced.has_kept_checkpoints()) settings_.set_kept_checkpoints(replaced.kept_checkpoints());
+}
+
+uint64_t ModelState::Fingerprint() const {
+  return warming_up() ? spec_fingerprint_ : loop_->state_id();
 }
 
 absl::Status ModelState::RequireUnpaused() const {

@@ -44,10 +44,12 @@ class ModelState {
   absl::Status Change(const v1::UpdateModelRequest& request);
   absl::Status EditGraph(const v1::EditGraphRequest& request);
 
-  // These two are not commands: a checkpoint must follow before the next command is logged.
+  // These three are not commands: a checkpoint must follow before the next command is logged.
   void set_limits(const ModelLimits& limits) { limits_ = limits; }
   // For a roll back or a replacement, so that a name's version never falls.
   void set_version(uint64_t version) { version_ = version; }
+  // For the same, so that it neither drops checkpoints nor resumes training.
+  void KeepHostingSettings(const v1::Settings& replaced);
 
   // The E-step alone. Each fails with ABORTED if `sum` or `bytes` belongs to another state.
   absl::Status AddRows(const v1::Rows& rows, uint64_t first_row, StatisticsSum& sum) const;
@@ -61,7 +63,7 @@ class ModelState {
   // Equal to SpecFingerprint of the spec that created the model.
   uint64_t spec_fingerprint() const { return spec_fingerprint_; }
   static uint64_t SpecFingerprint(const v1::ModelSpec& spec);
-  // Every field but `name`, `error` and `pinned_version`. Its cost does not grow with the model.
+  // Every field but `name`, `error` and those of a pin. Its cost does not grow with the model.
   v1::Model Describe() const;
   v1::GetOffsetsResponse Offsets() const;
   // Costs a copy of the parameters.
@@ -87,6 +89,7 @@ class ModelState {
                      ParsedRows& parsed, v1::TrainResponse& response);
   absl::Status ScoreFirst(const v1::Rows& rows, const ParsedRows& parsed,
                           v1::TrainResponse& response) const;
+  uint64_t Fingerprint() const;
   absl::Status RequireUnpaused() const;
   absl::Status RequireBuilt() const;
   // Ends every command that changed anything.

@@ -10,6 +10,7 @@
 #include "core/data/cause_names.h"
 #include "core/model.h"
 #include "server/model/errors.h"
+#include "server/model/graph_names.h"
 #include "server/model/query_support.h"
 #include "server/model/spec.h"
 
@@ -87,19 +88,6 @@ void WriteCause(const Snapshot& snapshot, CauseId id, const CauseSummary& summar
   if (summary.duplicate_of) out.set_duplicate_of(*summary.duplicate_of);
 }
 
-// In a graph, names alone tell nodes apart, but a topic is often named after one of its words.
-std::vector<std::string> DistinctCauseNames(const Snapshot& snapshot) {
-  const Vocabulary& causes = snapshot.causes->names();
-  std::vector<std::string> names;
-  for (CauseId id = 0; id < causes.size(); ++id) {
-    std::string& name = names.emplace_back(causes.Name(id));
-    while (snapshot.vocabulary->Find(name) || causes.Find(name).value_or(id) != id) {
-      name += " (cause)";
-    }
-  }
-  return names;
-}
-
 }  // namespace
 
 absl::Status Sample(const Snapshot& snapshot, const v1::SampleRequest& request,
@@ -167,7 +155,10 @@ absl::Status ExportGraph(const Snapshot& snapshot, const v1::ExportGraphRequest&
       snapshot.model != nullptr
           ? snapshot.model->Nodes()
           : Network{.features = std::vector<Network::Node>(snapshot.vocabulary->size())};
-  const std::vector<std::string> cause_names = DistinctCauseNames(snapshot);
+  std::vector<std::string> cause_names(network.causes.size());
+  for (CauseId cause = 0; cause < cause_names.size(); ++cause) {
+    cause_names[cause] = GraphName(cause, *snapshot.vocabulary, snapshot.causes->names());
+  }
   const auto name = [&](NodeId node) {
     return node.hidden() ? cause_names[node.index] : snapshot.vocabulary->Name(node.index);
   };
@@ -179,7 +170,7 @@ absl::Status ExportGraph(const Snapshot& snapshot, const v1::ExportGraphRequest&
       out.set_name(name({role, index}));
       out.set_role(role == Role::kHidden ? v1::ROLE_HIDDEN : v1::ROLE_OBSERVED);
       if (nodes[index].value) out.set_value(*nodes[index].value);
-      out.set_locked(nodes[index].locked);
+      if (nodes[index].locked) out.set_locked(true);
       RETURN_IF_ERROR(writer.Added(out));
     }
   }
@@ -189,7 +180,7 @@ absl::Status ExportGraph(const Snapshot& snapshot, const v1::ExportGraphRequest&
     out.set_parent(cause_names[edge.parent]);
     out.set_child(name(edge.child));
     out.set_value(*edge.value);
-    out.set_locked(edge.locked);
+    if (edge.locked) out.set_locked(true);
     RETURN_IF_ERROR(writer.Added(out));
   }
   return writer.Finish();

@@ -20,7 +20,7 @@ absl::StatusOr<int> CheckEffort(uint32_t effort, const ModelLimits& limits) {
 ParsedRows ParseRows(const Snapshot& snapshot, const v1::Rows& rows, size_t first, size_t last,
                      const ModelLimits& limits, const WorkContext& work) {
   const RowParser parser(rows, first, last, *snapshot.tokenizer, limits, work);
-  ParsedRows parsed = parser.Resolve(*snapshot.vocabulary, snapshot.causes->names());
+  ParsedRows parsed = parser.Resolve({*snapshot.vocabulary, snapshot.causes->names()});
   parsed.unknown.clear();  // They view the parser.
   return parsed;
 }

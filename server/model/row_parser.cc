@@ -6,6 +6,7 @@
 
 #include "core/base/status_macros.h"
 #include "server/model/errors.h"
+#include "server/model/graph_names.h"
 
 namespace beliefnet::server {
 namespace {
@@ -82,12 +83,12 @@ const std::string& RowId(const v1::Rows& rows, size_t index) {
 // Builds one row at a time in buffers that it reuses.
 class RowParser::RowBuilder {
  public:
-  RowBuilder(const RowParser& parser, const Vocabulary& features, const Vocabulary& causes,
-             ParsedRows& parsed)
+  RowBuilder(const RowParser& parser, const Names& names, ParsedRows& parsed)
       : parser_(parser),
         rows_(parser.rows_),
-        features_(features),
-        causes_(causes),
+        features_(names.features),
+        causes_(names.causes),
+        open_(names.open),
         parsed_(parsed),
         unlisted_(rows_.unlisted() == v1::UNLISTED_UNOBSERVED ? State::kUnobserved
                                                               : State::kAbsent) {}
@@ -178,11 +179,14 @@ class RowParser::RowBuilder {
   }
 
   absl::Status AddNode(const std::string& name, State state) {
-    if (const std::optional<CauseId> cause = causes_.Find(name)) {
-      evidence_.push_back({NodeId::Cause(*cause), state});
-    } else if (const std::optional<FeatureId> feature = features_.Find(name)) {
+    const std::optional<CauseId> cause = FindCause(name, features_, causes_);
+    const std::optional<FeatureId> feature = features_.Find(name);
+    // A cause is unobserved without being called so.
+    if (feature && (!cause || state == State::kUnobserved)) {
       evidence_.push_back({NodeId::Feature(*feature), state});
-    } else {
+    } else if (cause) {
+      evidence_.push_back({NodeId::Cause(*cause), state});
+    } else if (!open_ || state == State::kPresent) {
       // The search reads every name, so only the first bad row of a batch gets one.
       const bool search = parsed_.rejected.empty();
       return Invalid("the model has no node ", Quote(name),
@@ -236,6 +240,7 @@ class RowParser::RowBuilder {
   const v1::Rows& rows_;
   const Vocabulary& features_;
   const Vocabulary& causes_;
+  const bool open_;
   ParsedRows& parsed_;
   const State unlisted_;
   std::vector<FeatureId> ids_;
@@ -290,28 +295,26 @@ bool RowParser::ResolveAtOnce(size_t num_features, ParsedRows& parsed) const {
   return true;
 }
 
-ParsedRows RowParser::Resolve(const Vocabulary& features, const Vocabulary& causes) const {
+ParsedRows RowParser::Resolve(const Names& names) const {
   ParsedRows parsed;
-  if (ResolveAtOnce(features.size(), parsed)) return parsed;
+  if (ResolveAtOnce(names.features.size(), parsed)) return parsed;
   // Only the first misspelt name of a batch gets a search, so rows with evidence stay together.
   if (work_.threads() == 1 || last_ - first_ <= kResolvedRowsPerTask || !rows_.evidence().empty()) {
-    return ResolveEach(first_, last_, features, causes);
+    return ResolveEach(first_, last_, names);
   }
   std::vector<ParsedRows> parts((last_ - first_ - 1) / kResolvedRowsPerTask + 1);
   work_.ParallelFor(parts.size(), [&](size_t task, int) {
     const size_t first = first_ + task * kResolvedRowsPerTask;
-    parts[task] =
-        ResolveEach(first, std::min(first + kResolvedRowsPerTask, last_), features, causes);
+    parts[task] = ResolveEach(first, std::min(first + kResolvedRowsPerTask, last_), names);
   });
   for (const ParsedRows& part : parts) Append(part, parsed);
   return parsed;
 }
 
-ParsedRows RowParser::ResolveEach(size_t first, size_t last, const Vocabulary& features,
-                                  const Vocabulary& causes) const {
+ParsedRows RowParser::ResolveEach(size_t first, size_t last, const Names& names) const {
   ParsedRows parsed;
   parsed.origins.reserve(last - first);
-  RowBuilder builder(*this, features, causes, parsed);
+  RowBuilder builder(*this, names, parsed);
   for (auto index = static_cast<uint32_t>(first); index < last; ++index) {
     const size_t unknown_before = parsed.unknown.size();
     const absl::Status status = builder.Add(static_cast<int>(index));

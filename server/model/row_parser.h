@@ -49,14 +49,20 @@ class RowParser {
   RowParser(const v1::Rows& rows, size_t first, size_t last, const Tokenizer& tokenizer,
             const ModelLimits& limits, const WorkContext& work);
 
-  ParsedRows Resolve(const Vocabulary& features, const Vocabulary& causes) const;
+  struct Names {
+    const Vocabulary& features;
+    const Vocabulary& causes;
+    // Features come and go, so one that is not there may be called absent or unobserved.
+    bool open = false;
+  };
+
+  ParsedRows Resolve(const Names& names) const;
 
  private:
   class RowBuilder;
 
   bool ResolveAtOnce(size_t num_features, ParsedRows& parsed) const;
-  ParsedRows ResolveEach(size_t first, size_t last, const Vocabulary& features,
-                         const Vocabulary& causes) const;
+  ParsedRows ResolveEach(size_t first, size_t last, const Names& names) const;
 
   const v1::Rows& rows_;
   size_t first_;

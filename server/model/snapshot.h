@@ -17,6 +17,7 @@ namespace beliefnet::server {
 // One immutable version of a model, with all that a query needs.
 struct Snapshot {
   uint64_t version = 0;
+  uint64_t fingerprint = 0;
   // Null while the model warms up; `warm_up_rows_left` then says for how long.
   std::shared_ptr<const Model> model;
   uint64_t warm_up_rows_left = 0;

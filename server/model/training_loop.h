@@ -51,6 +51,7 @@ class TrainingLoop {
   TrainingLoop(std::unique_ptr<Learner> learner, uint64_t lineage);
 
   const Learner& learner() const { return *learner_; }
+  uint64_t state_id() const { return state_id_; }
   uint64_t pending_rows() const { return pending_->rows(); }
 
   // Adds the rows to the pending statistics.

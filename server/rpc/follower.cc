@@ -31,7 +31,7 @@ absl::Status FromGrpc(const grpc::Status& status) {
 // Changes when the model that answers queries does, even if it is made anew up to the same version.
 std::string ServingIdentity(const v1::Model& model) {
   if (!model.has_pinned_version()) return model.SerializeAsString();
-  return absl::StrCat(model.pinned_version(), " ", model.spec().SerializeAsString());
+  return absl::StrCat(model.pinned_version(), " ", model.pinned().fingerprint());
 }
 
 class PollingFollower final : public Follower {

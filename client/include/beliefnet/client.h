@@ -102,6 +102,8 @@ class Client {
   // The same in parts, with all nodes before the first edge.
   absl::Status ExportGraphStream(const std::string& model, const Sink<v1::Graph>& sink,
                                  uint64_t min_version = 0, bool nodes_only = false) const;
+  // The nodes of the model in training, even if another version is pinned.
+  absl::StatusOr<v1::Graph> ExportTrainingNodes(const std::string& model) const;
   // Writes the model file of a checkpoint, or of the model as it stands, and returns its version.
   absl::StatusOr<uint64_t> ExportModel(const std::string& model, std::ostream& out,
                                        std::optional<uint64_t> version = std::nullopt) const;

@@ -121,6 +121,28 @@ TEST_F(HostingTest, OnlyRequestedCheckpointsDisplaceRequestedOnes) {
   EXPECT_THAT(Checkpoints(), ElementsAre(second, latest, third));
 }
 
+TEST_F(HostingTest, ARollBackKeepsThePauseAndTheCheckpoints) {
+  options_.checkpoints.kept = 2;
+  Start();
+  const uint64_t early = Train(0, 5);
+  ASSERT_OK(Model().CreateCheckpoint({}));
+  v1::UpdateModelRequest change;
+  change.mutable_settings()->set_kept_checkpoints(20);
+  ASSERT_OK(Model().Execute(change, {}));
+  for (uint64_t batch = 5; batch < 10; ++batch) {
+    Train(batch, batch + 1);
+    ASSERT_OK(Model().CreateCheckpoint({}));
+  }
+  change.mutable_settings()->set_paused(true);
+  ASSERT_OK(Model().Execute(change, {}));
+  const auto before = Checkpoints();
+  ASSERT_OK(Model().RollBack(early, {}));
+  Crash();
+  Restart();
+  EXPECT_THAT(Checkpoints(), testing::IsSupersetOf(before));
+  EXPECT_TRUE(Describe().settings().paused());
+}
+
 TEST_F(HostingTest, CountersDoNotFallAtARollBack) {
   Start();
   const uint64_t early = Train(0, 5);

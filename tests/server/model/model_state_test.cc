@@ -334,5 +334,63 @@ TEST(EditGraphTest, KeepsWhatItDoesNotMentionAndIsAllOrNothing) {
   EXPECT_OK(ModelState::Load(before, nullptr));
 }
 
+absl::Status Edit(ModelState& state, const std::string& request) {
+  return state.EditGraph(Text{request}.As<v1::EditGraphRequest>());
+}
+
+TEST(EditGraphTest, ALockStaysUntilItIsNamed) {
+  ASSERT_OK_AND_ASSIGN(const auto state, Create(kClinic));
+  const auto locks_after = [&](const std::string& fields) {
+    EXPECT_OK(Edit(*state, "set { nodes { name: 'flu' " + fields +
+                               " } edges { parent: 'flu' child: 'fever' " + fields + " } }"));
+    const v1::Graph graph = ExportedGraph(*state);
+    return std::ranges::count_if(graph.nodes(), &v1::Node::locked) +
+           std::ranges::count_if(graph.edges(), &v1::Edge::locked);
+  };
+  EXPECT_EQ(locks_after("value: 0.3"), 0);
+  EXPECT_EQ(locks_after("locked: true"), 2);
+  EXPECT_EQ(locks_after("value: 0.4"), 2);
+  EXPECT_EQ(locks_after("locked: false"), 0);
+}
+
+TEST(EditGraphTest, ACauseNamedLikeAFeatureGoesByItsExportedName) {
+  ASSERT_OK_AND_ASSIGN(const auto state,
+                       Create("spec { layers: 3 seed_topics { name: 'xaa' tokens: 'xaa' } }"));
+  v1::TrainRequest rows = TopicRows(0, 300);
+  rows.set_flush(true);
+  ASSERT_OK(state->Train(rows));
+  v1::EditGraphRequest everything;
+  *everything.mutable_set() = ExportedGraph(*state);
+  ASSERT_OK(state->EditGraph(everything));
+  EXPECT_EQ(ExportedGraph(*state).DebugString(), everything.set().DebugString());
+
+  ASSERT_OK(Edit(*state, "set { edges { parent: 'cause_1' child: 'xaa' value: 0.5 } }"));
+  EXPECT_THAT(ExportedGraph(*state).ShortDebugString(),
+              testing::HasSubstr(R"(parent: "cause_1" child: "xaa" value: 0.5)"));
+  EXPECT_OK(Edit(*state, "remove_edges { parent: 'xaa (cause)' child: 'xaa' }"));
+
+  const auto answer = [&](const std::string& evidence) {
+    return Infer(*state, "rows { evidence { " + evidence + " } }").value().results(0).DebugString();
+  };
+  EXPECT_EQ(answer("present: 'xaa (cause)'"), answer("present: 'xaa'"));
+  EXPECT_NE(answer("unobserved: 'xaa'"), answer(""));
+}
+
+// "aa" is in three rows, "bb" in nine and the candidate "cc" in three.
+std::unique_ptr<ModelState> FullVocabulary() {
+  auto state = Create("spec { layers: 1 features { max_size: 2 min_rows: 1 } }").value();
+  const std::string rows = "rows { text { rows: ['aa bb', 'aa bb', 'aa bb'] } }";
+  EXPECT_OK(Train(*state, "flush: true " + rows));
+  EXPECT_OK(Train(*state, "rows { text { rows: ['bb', 'bb', 'bb', 'bb cc', 'bb cc', 'bb cc'] } }"));
+  return state;
+}
+
+TEST(EvictionTest, ARowMayCallWhatItEvictsAbsent) {
+  const auto state = FullVocabulary();
+  const auto response = Train(*state, "rows { text { rows: 'cc' } evidence { absent: 'aa' } }");
+  EXPECT_EQ(response.value().accepted_rows(), 1);
+  EXPECT_EQ(ExportedGraph(*state).nodes(0).name(), "cc");
+}
+
 }  // namespace
 }  // namespace beliefnet::server

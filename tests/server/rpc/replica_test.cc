@@ -61,6 +61,25 @@ TEST_F(ReplicaTest, FollowsTrainingPinsRollBacksAndDeletion) {
   EXPECT_TRUE(Eventually([&] { return absl::IsNotFound(AskReplica().status()); }));
 }
 
+TEST_F(ReplicaTest, FollowsAModelThatWasMadeAnewWithOtherValuesWhileItWasNotLooking) {
+  StartTrainer();
+  StartReplica();
+  const std::string address = options_.listen;
+  for (const double value : {0.3, 0.6}) {
+    options_.listen = "unix:" + dir_ / "elsewhere";
+    server_ = nullptr;
+    StartTrainer();
+    Client().DeleteModel("m").IgnoreError();
+    v1::CreateModelRequest request = TestGraphModel("m");
+    request.mutable_spec()->mutable_graph()->mutable_edges(0)->set_value(value);
+    Create(request);
+    options_.listen = address;
+    server_ = nullptr;
+    StartTrainer();
+    EXPECT_TRUE(ComesToAnswerAsTheTrainer());
+  }
+}
+
 TEST_F(ReplicaTest, IsReadyOnlyWithItsModelsAndOutlivesTheTrainer) {
   StartTrainer();
   Create(TestModel("m"));
