@@ -4,7 +4,8 @@
 #   tests/sanitize.sh address   ASan and UBSan on everything, in build-asan/, with the fuzzers
 #   tests/sanitize.sh thread    TSan on core/, storage and hosting, in build-tsan/
 #
-# TSan leaves out what uses gRPC, whose packaged library it cannot see into.
+# TSan leaves out what uses gRPC, whose packaged library it cannot see into. Both leave out the two
+# tests that link the client library into a program without sanitizers.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -30,7 +31,10 @@ cmake --build "$folder" --parallel "${JOBS:-$(nproc)}" --target "${targets[@]}"
 
 export UBSAN_OPTIONS=print_stacktrace=1
 export TSAN_OPTIONS="halt_on_error=1 suppressions=$PWD/tests/tsan.supp"
-run() { ctest --test-dir "$folder/$1" --output-on-failure --no-tests=error "${@:2}"; }
+run() {
+  ctest --test-dir "$folder/$1" --output-on-failure --no-tests=error \
+    --exclude-regex '^(install.package|docs.snippets)$' "${@:2}"
+}
 run "$tests" "$@"
 if [[ $sanitizers == thread ]]; then
   run tests/server/storage "$@"

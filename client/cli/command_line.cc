@@ -41,7 +41,7 @@ std::vector<std::string> SplitList(const std::string& text) {
 }
 
 absl::StatusOr<std::pair<std::string, std::string>> SplitAssignment(const std::string& text) {
-  const size_t equals = text.find('=');
+  const size_t equals = text.find('=', 1);
   if (equals == std::string::npos) {
     return absl::InvalidArgumentError(absl::StrCat("\"", text, "\" is not NAME=VALUE"));
   }

@@ -17,7 +17,7 @@ namespace beliefnet::cli {
 // Splits at commas and trims spaces. "\," is a comma within an item.
 std::vector<std::string> SplitList(const std::string& text);
 
-// Splits NAME=VALUE at its first equals sign.
+// Splits NAME=VALUE at its first equals sign, but for one that starts the name.
 absl::StatusOr<std::pair<std::string, std::string>> SplitAssignment(const std::string& text);
 
 // What to add to the complaint about an unknown `word`: the one of `known` that it is a likely

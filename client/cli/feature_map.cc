@@ -1,10 +1,10 @@
 #include "client/cli/feature_map.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "client/cli/node_names.h"
 #include "client/cli/output.h"
 #include "core/base/status_macros.h"
 
@@ -87,7 +87,7 @@ absl::Status AdoptFeatures(const formats::FeatureInfo& input, bool numbered, boo
   const auto [observed, causes] = NodeNamesOf(spec.graph());
   if (!input.names.empty()) {
     // A column that names a cause is evidence on it, and no feature.
-    const Names features = numbered ? input.names : Missing(input.names, causes);
+    const Names features = Missing(input.names, causes);
     return AdoptNames(features.empty() ? input.names : features, observed, spec);
   }
   if (numbered && AreNumbers(observed)) {
@@ -101,14 +101,13 @@ absl::Status AdoptFeatures(const formats::FeatureInfo& input, bool numbered, boo
   return absl::OkStatus();
 }
 
-FeatureMap::FeatureMap(const Session& session, const formats::FeatureInfo& input)
-    : session_(session), input_(input) {}
+FeatureMap::FeatureMap(const ModelNodes& nodes, const formats::FeatureInfo& input)
+    : nodes_(nodes), input_(input) {}
 
 absl::StatusOr<bool> FeatureMap::IdsAreTheModels() const {
-  ASSIGN_OR_RETURN(const v1::Model model, session_.GetModel());
+  const v1::Model& model = nodes_.model();
   const bool in_order = model.spec().features().count() > 0;
-  ASSIGN_OR_RETURN(const NodeNames nodes, NodeNamesOf(session_));
-  const Names& names = nodes.features;
+  const Names& names = nodes_.names().features;
   if (names.empty()) return false;
   if (!input_.names.empty()) {
     if (input_.names.size() <= names.size() &&
@@ -127,12 +126,30 @@ absl::StatusOr<bool> FeatureMap::IdsAreTheModels() const {
   return in_order && std::stoull(names[0]) <= 1;
 }
 
+// Evidence goes by name, even beside ids.
+void FeatureMap::RenameUnobserved(v1::Rows& rows) {
+  if (rows.evidence().empty()) return;
+  const Names& names = nodes_.names().features;
+  for (size_t id = models_names_.size(); id < std::min<size_t>(input_.count, names.size()); ++id) {
+    models_names_.emplace(input_.NameOf(id), names[id]);
+  }
+  for (v1::Evidence& evidence : *rows.mutable_evidence()) {
+    for (const std::string& name : std::exchange(*evidence.mutable_unobserved(), {})) {
+      const auto found = models_names_.find(name);
+      if (found != models_names_.end()) evidence.add_unobserved(found->second);
+    }
+  }
+}
+
 absl::Status FeatureMap::Apply(v1::Rows& rows) {
   if (!rows.has_sparse()) return absl::OkStatus();
   if (!ids_are_the_models_.has_value()) {
     ASSIGN_OR_RETURN(ids_are_the_models_, IdsAreTheModels());
   }
-  if (*ids_are_the_models_) return absl::OkStatus();
+  if (*ids_are_the_models_) {
+    RenameUnobserved(rows);
+    return absl::OkStatus();
+  }
   const v1::SparseRows sparse = std::move(*rows.mutable_sparse());
   v1::TokenRows& tokens = *rows.mutable_tokens();
   for (int row = 1; row < sparse.row_starts_size(); ++row) {

@@ -2,10 +2,12 @@
 #define BELIEFNET_CLIENT_CLI_FEATURE_MAP_H_
 
 #include <optional>
+#include <string>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
 #include "beliefnet/v1/model.pb.h"
-#include "client/cli/session.h"
+#include "client/cli/node_names.h"
 #include "client/formats/row_reader.h"
 
 namespace beliefnet::cli {
@@ -26,18 +28,21 @@ absl::Status AdoptFeatures(const formats::FeatureInfo& input, bool numbered, boo
 // or a list, and only one of the two sides has words for names.
 class FeatureMap {
  public:
-  // `session` and `input` must outlive the map.
-  FeatureMap(const Session& session, const formats::FeatureInfo& input);
+  // `nodes` and `input` must outlive the map, and the nodes are fetched before Apply.
+  FeatureMap(const ModelNodes& nodes, const formats::FeatureInfo& input);
 
   // Leaves ids that are the model's already, and otherwise turns them into names.
   absl::Status Apply(v1::Rows& rows);
 
  private:
   absl::StatusOr<bool> IdsAreTheModels() const;
+  void RenameUnobserved(v1::Rows& rows);
 
-  const Session& session_;
+  const ModelNodes& nodes_;
   const formats::FeatureInfo& input_;
   std::optional<bool> ids_are_the_models_;
+  // The model's name for each of the input's, once a matrix has had a cell with no value.
+  absl::flat_hash_map<std::string, std::string> models_names_;
 };
 
 }  // namespace beliefnet::cli

@@ -1,5 +1,6 @@
 #include "client/cli/input.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "absl/strings/match.h"
@@ -64,33 +65,28 @@ InputFlags::InputFlags(CommandLine& line) {
   line.Heading("Options");
 }
 
-Input::Input(const Session& session, std::unique_ptr<formats::RowReader> reader,
-             v1::Unlisted unlisted, std::shared_ptr<std::optional<NodeNames>> fixed_nodes)
-    : reader_(std::move(reader)),
-      session_(session),
-      map_(session, reader_->features()),
-      fixed_nodes_(std::move(fixed_nodes)),
+Input::Input(const Session& session, std::shared_ptr<ModelNodes> nodes,
+             std::unique_ptr<formats::RowReader> reader, v1::Unlisted unlisted)
+    : session_(session),
+      nodes_(std::move(nodes)),
+      reader_(std::move(reader)),
+      map_(*nodes_, reader_->features()),
       unlisted_(unlisted) {}
 
 absl::StatusOr<Input> Input::Open(const Session& session, const std::vector<std::string>& paths,
                                   const InputFlags& flags, std::vector<std::string> graph_names) {
   formats::InputOptions options = flags.options;
-  auto fixed_nodes = std::make_shared<std::optional<NodeNames>>();
-  options.known_names = [&session, fixed_nodes,
-                         names = std::move(graph_names)]() -> absl::StatusOr<Names> {
+  auto nodes = std::make_shared<ModelNodes>(session, flags.for_training);
+  options.known_names = [nodes, names = std::move(graph_names)]() -> absl::StatusOr<Names> {
     if (!names.empty()) return names;
-    ASSIGN_OR_RETURN(NodeNames nodes, NodeNamesOf(session));
-    const absl::StatusOr<v1::Model> model = session.GetModel();
-    if (!model.ok() || model->open_vocabulary()) return std::move(nodes.features);
-    // A column may name a cause of a fixed model, in any letter case too.
-    if (!nodes.causes.empty()) *fixed_nodes = nodes;
-    return std::move(nodes).All();
+    RETURN_IF_ERROR(nodes->Fetch());
+    return nodes->model().open_vocabulary() ? nodes->names().features : nodes->names().All();
   };
   if (flags.unlisted != v1::UNLISTED_UNSPECIFIED) {
     options.blank_is_absent = flags.unlisted == v1::UNLISTED_ABSENT;
   }
   ASSIGN_OR_RETURN(auto reader, formats::RowReader::Open(paths, options));
-  return Input(session, std::move(reader), flags.unlisted, std::move(fixed_nodes));
+  return Input(session, std::move(nodes), std::move(reader), flags.unlisted);
 }
 
 absl::StatusOr<std::optional<v1::Rows>> Input::ReadRaw(size_t max_rows) {
@@ -107,30 +103,48 @@ absl::StatusOr<std::optional<v1::Rows>> Input::ReadRaw(size_t max_rows) {
   return std::nullopt;
 }
 
-absl::Status Input::CreateMatcher(bool is_matrix) {
-  std::optional<NodeNames> nodes = std::exchange(*fixed_nodes_, std::nullopt);
-  if (!nodes.has_value()) {
-    ASSIGN_OR_RETURN(const v1::Model model, session_.GetModel());
-    if (model.open_vocabulary()) {
-      matcher_.emplace();
-      return absl::OkStatus();
-    }
-    ASSIGN_OR_RETURN(nodes, NodeNamesOf(session_));
-  }
-  const Names columns = is_matrix ? reader_->features().names : Names();
-  ASSIGN_OR_RETURN(matcher_, NodeMatcher::Create(*nodes, columns, unlisted_));
-  return absl::OkStatus();
+absl::Status Input::MeetModel(bool is_matrix, bool has_names) {
+  RETURN_IF_ERROR(nodes_->Fetch());
+  if (nodes_->grows()) return absl::OkStatus();
+  const formats::FeatureInfo& features = reader_->features();
+  Names columns(is_matrix ? features.count : 0);
+  for (uint32_t id = 0; id < columns.size(); ++id) columns[id] = features.NameOf(id);
+  matcher_.emplace(nodes_->names(), columns);
+  if (!is_matrix || !has_names || nodes_->model().open_vocabulary()) return absl::OkStatus();
+  return CheckHeader(nodes_->names(), columns, unlisted_);
 }
 
 absl::Status Input::Prepare(v1::Rows& rows) {
   // Only the reader of a matrix says what is meant by a feature that a row does not list.
   const bool is_matrix = rows.unlisted() != v1::UNLISTED_UNSPECIFIED;
   if (!is_matrix) rows.set_unlisted(unlisted_);
-  if (rows.has_tokens()) {
-    if (!matcher_.has_value()) RETURN_IF_ERROR(CreateMatcher(is_matrix));
-    matcher_->Apply(rows);
+  if (rows.has_text()) return absl::OkStatus();
+  if (!std::exchange(met_model_, true)) RETURN_IF_ERROR(MeetModel(is_matrix, rows.has_tokens()));
+  RETURN_IF_ERROR(map_.Apply(rows));
+  if (rows.has_tokens() && matcher_.has_value()) matcher_->Apply(rows);
+  return absl::OkStatus();
+}
+
+absl::Status Input::CheckSomeAreKnown(const v1::Model& model, const v1::Rows& rows) const {
+  constexpr size_t kProbedRows = 64;
+  // A pinned version, which would answer, may have other features.
+  if (rows.has_sparse() || model.has_pinned_version() || model.state() != v1::Model::STATE_READY) {
+    return absl::OkStatus();
   }
-  return map_.Apply(rows);
+  v1::InferOptions options;
+  options.set_method(v1::METHOD_VARIATIONAL);
+  options.set_top_causes(1);
+  const v1::Rows probe = client::SliceRows(rows, 0, std::min(kProbedRows, client::RowCount(rows)));
+  ASSIGN_OR_RETURN(const auto answers, session_.client().Infer(session_.id(), probe, options));
+  const auto has_unknown = [](const v1::Posterior& row) { return row.unknown_tokens() > 0; };
+  if (!std::ranges::all_of(answers.results(), &v1::Posterior::empty) ||
+      std::ranges::none_of(answers.results(), has_unknown)) {
+    return absl::OkStatus();
+  }
+  return absl::InvalidArgumentError(
+      rows.has_text() ? "the input was read as text, and none of its words is a feature of the "
+                        "model; for lists of names, give --format baskets"
+                      : "none of the input's names is a feature of the model");
 }
 
 absl::StatusOr<std::optional<v1::Rows>> Input::Read(size_t max_rows) {

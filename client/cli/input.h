@@ -24,6 +24,8 @@ struct InputFlags {
 
   formats::InputOptions options;
   v1::Unlisted unlisted = v1::UNLISTED_UNSPECIFIED;
+  // Not an option: the rows are to be learned, and not to be asked about.
+  bool for_training = false;
 };
 
 // The user's rows, on their way to the session's model. Notes on how the input was understood and
@@ -43,24 +45,29 @@ class Input {
   // Both, and it waits out a silent pipe.
   absl::StatusOr<std::optional<v1::Rows>> Read(size_t max_rows);
 
+  // Fails if the model knows none of the names in the first of these prepared rows. They would
+  // teach it that nothing ever happens.
+  absl::Status CheckSomeAreKnown(const v1::Model& model, const v1::Rows& rows) const;
+
   const formats::RowReader& reader() const { return *reader_; }
   // The share of the input that has been read, unless it is a pipe.
   std::optional<double> done() const;
 
  private:
-  Input(const Session& session, std::unique_ptr<formats::RowReader> reader, v1::Unlisted unlisted,
-        std::shared_ptr<std::optional<NodeNames>> fixed_nodes);
+  Input(const Session& session, std::shared_ptr<ModelNodes> nodes,
+        std::unique_ptr<formats::RowReader> reader, v1::Unlisted unlisted);
 
-  absl::Status CreateMatcher(bool is_matrix);
+  absl::Status MeetModel(bool is_matrix, bool has_names);
 
-  std::unique_ptr<formats::RowReader> reader_;
   const Session& session_;
+  // The reader holds them too.
+  std::shared_ptr<ModelNodes> nodes_;
+  std::unique_ptr<formats::RowReader> reader_;
   FeatureMap map_;
-  // The nodes of a fixed model, from when the reader asks for them until the matcher has them.
-  std::shared_ptr<std::optional<NodeNames>> fixed_nodes_;
   std::optional<NodeMatcher> matcher_;
   v1::Unlisted unlisted_;
   size_t notes_said_ = 0;
+  bool met_model_ = false;
   bool ended_ = false;
 };
 

@@ -10,27 +10,27 @@
 
 namespace beliefnet::cli {
 
-// Matches rows of names to a model whose nodes are fixed, such as a log of cases to a hand-made
-// graph. A name of a cause, which the server would pass over as an unknown token, becomes evidence
-// on that cause. A matrix must account for every feature, so that a misspelt column cannot pass
-// for a symptom that never occurs.
+// A misspelt column must not pass for a symptom that never occurs. So unless the user gives
+// `unlisted`, the `columns` of a header must account for every feature of a fixed model.
+absl::Status CheckHeader(const NodeNames& nodes, const Names& columns, v1::Unlisted unlisted);
+
+// Matches rows of names to a model's nodes, such as a log of cases to a hand-made graph. A name of
+// a cause, which the server would pass over as an unknown token, becomes evidence on that cause.
 class NodeMatcher {
  public:
-  // `columns` are the names in a matrix's header, and empty for any other input. `unlisted` is what
-  // the user says of the features that have no column.
-  static absl::StatusOr<NodeMatcher> Create(const NodeNames& nodes, const Names& columns,
-                                            v1::Unlisted unlisted);
+  // `columns` are the names of a matrix's columns, and empty for any other input.
+  NodeMatcher(const NodeNames& nodes, const Names& columns);
 
   // `rows` are tokens.
   void Apply(v1::Rows& rows) const;
 
  private:
-  void AddEvidence(v1::TokenRow& row, v1::Evidence& evidence) const;
+  void AddEvidence(v1::TokenRow& row, bool zeros_unlisted, v1::Evidence& evidence) const;
 
   absl::flat_hash_set<std::string> causes_;
-  // A cause with a column is absent from the rows that do not say otherwise.
   Names cause_columns_;
-  Names unobserved_;
+  // Columns that are no node. The server would refuse a row that calls one unobserved.
+  absl::flat_hash_set<std::string> other_columns_;
 };
 
 }  // namespace beliefnet::cli

@@ -5,13 +5,15 @@
 #include <utility>
 
 #include "absl/container/flat_hash_set.h"
+#include "client/formats/spellings.h"
 #include "core/base/status_macros.h"
 
 namespace beliefnet::cli {
 
-Names NodeNames::All() && {
-  std::ranges::move(causes, std::back_inserter(features));
-  return std::move(features);
+Names NodeNames::All() const {
+  Names all = features;
+  all.insert(all.end(), causes.begin(), causes.end());
+  return all;
 }
 
 NodeNames NodeNamesOf(const v1::Graph& graph) {
@@ -32,18 +34,34 @@ NodeNames NodeNamesOf(const v1::Graph& graph) {
   return names;
 }
 
-absl::StatusOr<NodeNames> NodeNamesOf(const Session& session) {
-  NodeNames names;
-  if (session.id().empty()) return names;
+absl::Status ModelNodes::Fetch() {
+  if (!names_.features.empty() || session_.id().empty()) return absl::OkStatus();
+  absl::StatusOr<v1::Model> model = session_.GetModel();
+  if (absl::IsNotFound(model.status())) return absl::OkStatus();
+  ASSIGN_OR_RETURN(model_, std::move(model));
+  const client::Client& client = session_.client();
   const absl::StatusOr<v1::Graph> graph =
-      session.client().ExportGraph(session.id(), 0, /*nodes_only=*/true);
-  // An open vocabulary has no names until the model is built.
-  if (absl::IsNotFound(graph.status()) || absl::IsFailedPrecondition(graph.status())) return names;
+      for_training_ ? client.ExportTrainingNodes(session_.id())
+                    : client.ExportGraph(session_.id(), 0, /*nodes_only=*/true);
+  if (absl::IsFailedPrecondition(graph.status())) return absl::OkStatus();
   RETURN_IF_ERROR(graph.status());
   for (const v1::Node& node : graph->nodes()) {
-    (node.role() == v1::ROLE_OBSERVED ? names.features : names.causes).push_back(node.name());
+    (node.role() == v1::ROLE_OBSERVED ? names_.features : names_.causes).push_back(node.name());
   }
-  return names;
+  return absl::OkStatus();
+}
+
+absl::Status ModelNodes::Respell(Names& typed) {
+  if (typed.empty()) return absl::OkStatus();
+  RETURN_IF_ERROR(Fetch());
+  const Names all = names_.All();
+  if (Missing(typed, all).empty()) return absl::OkStatus();
+  formats::Spellings spellings;
+  for (const std::string& name : all) spellings.Add(name);
+  for (std::string& name : typed) {
+    if (const std::string* const spelling = spellings.FindInAnyCase(name)) name = *spelling;
+  }
+  return absl::OkStatus();
 }
 
 Names Missing(const Names& wanted, const Names& names) {

@@ -28,29 +28,6 @@ v1::EvaluateOptions QuickScore(const v1::ModelSpec& spec) {
   return options;
 }
 
-// Rows of which a fixed model knows no word would teach it that nothing ever happens.
-absl::Status CheckSomeAreKnown(const Session& session, const v1::Model& model,
-                               const v1::Rows& rows) {
-  constexpr size_t kProbedRows = 64;
-  if (rows.has_sparse() || model.open_vocabulary() || model.state() != v1::Model::STATE_READY) {
-    return absl::OkStatus();
-  }
-  v1::InferOptions options;
-  options.set_method(v1::METHOD_VARIATIONAL);
-  options.set_top_causes(1);
-  const v1::Rows probe = client::SliceRows(rows, 0, std::min(kProbedRows, client::RowCount(rows)));
-  ASSIGN_OR_RETURN(const auto answers, session.client().Infer(session.id(), probe, options));
-  const auto has_unknown = [](const v1::Posterior& row) { return row.unknown_tokens() > 0; };
-  if (!std::ranges::all_of(answers.results(), &v1::Posterior::empty) ||
-      std::ranges::none_of(answers.results(), has_unknown)) {
-    return absl::OkStatus();
-  }
-  return absl::InvalidArgumentError(
-      rows.has_text() ? "the input was read as text, and none of its words is a feature of the "
-                        "model; for lists of names, give --format baskets"
-                      : "none of the input's names is a feature of the model");
-}
-
 }  // namespace
 
 TrainingPasses::TrainingPasses(const Session& session, const v1::Model& model, Input& input,
@@ -132,7 +109,9 @@ absl::Status TrainingPasses::SendBatch(formats::RowSpool::Pass& pass, uint64_t& 
   ASSIGN_OR_RETURN(const bool more, pass.Read(std::min<uint64_t>(run_.BatchRows(), allowed), rows));
   if (!more) return absl::InternalError("a pass over the input ended early");
   RETURN_IF_ERROR(input_.Prepare(rows));
-  if (run_.rows_sent() == 0) RETURN_IF_ERROR(CheckSomeAreKnown(session_, model_, rows));
+  if (run_.rows_sent() == 0 && !model_.open_vocabulary()) {
+    RETURN_IF_ERROR(input_.CheckSomeAreKnown(model_, rows));
+  }
   const size_t count = client::RowCount(rows);
   rows_left -= count;
 

@@ -177,7 +177,7 @@ class CoordinateParser final : public RowParser {
       return PastLimit(rows, " rows with ", declared_entries_, " entries pass the limit of ",
                        kMaxEmptyRows, " empty rows");
     }
-    if (banner_->array) builder_.DeclareUnlistedAbsent();
+    if (banner_->array) builder_.DeclareUnlisted(v1::UNLISTED_ABSENT);
     sorter_.emplace(rows, memory_bytes_);
     return absl::OkStatus();
   }

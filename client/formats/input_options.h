@@ -49,7 +49,7 @@ struct InputOptions {
   // --transpose: the columns of a Matrix Market or UCI file are the rows to read.
   bool transpose = false;
   // --unlisted: whether an empty cell of a matrix is 0. When unset it is unobserved, in a matrix
-  // that writes its zeros.
+  // that writes its zeros. When false, so is a feature with no column: rows then list their zeros.
   std::optional<bool> blank_is_absent;
   // --skip-bad-rows: count a malformed row and go on, instead of failing.
   bool skip_bad_rows = false;

@@ -56,7 +56,7 @@ class RowBuilder {
   absl::Status DeclareCount(uint64_t count);
   // It gives `names` their spellings.
   absl::Status DeclareNames(std::vector<std::string>& names);
-  void DeclareUnlistedAbsent() { unlisted_ = v1::UNLISTED_ABSENT; }
+  void DeclareUnlisted(v1::Unlisted unlisted) { unlisted_ = unlisted; }
   // Tells the user how the current file was understood.
   void Note(absl::string_view note);
 

@@ -43,6 +43,16 @@ bool CellsWander(SampleRecords records) {
   return 10 * wandering > cells;
 }
 
+// A basket seldom has an item twice, while a row of a matrix has its zeros and ones many times.
+bool CellsRepeat(SampleRecords records) {
+  const size_t repeating = std::ranges::count_if(records, [](const SampleRecord& record) {
+    const auto first = record.cells.begin();
+    return absl::flat_hash_set<absl::string_view>(first, first + record.extent).size() <
+           record.extent;
+  });
+  return 4 * repeating >= records.size();
+}
+
 // Whether the records are pairs of a basket's id and one of its items.
 bool HasOneItemALine(SampleRecords records, size_t id_column) {
   const auto same_id = [=](auto& a, auto& b) { return a.cell(id_column) == b.cell(id_column); };
@@ -177,7 +187,8 @@ class LayoutFinder {
     // Baskets differ in length: a quarter of them or more are not of the commonest.
     const size_t rows = body().size();
     const bool ragged = 4 * CommonestWidth(body()).records < 3 * rows;
-    const bool padded = 4 * CommonestExtent(body()).records < 3 * rows && CellsWander(body());
+    const bool padded = 4 * CommonestExtent(body()).records < 3 * rows && CellsWander(body()) &&
+                        (others > 0 || !CellsRepeat(body()));
     if (ragged || padded) {
       // Numbers could be items, or a matrix with gaps.
       const bool clear = others > 0 || (ragged && !has_header() && rows >= kEnoughRecords);

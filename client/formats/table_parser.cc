@@ -28,7 +28,7 @@ class TableParser final : public RowParser {
   absl::Status Start() {
     if (layout_.kind == TableKind::kText) return builder_.UseText();
     if (layout_.kind == TableKind::kBaskets) return builder_.UseTokens();
-    builder_.DeclareUnlistedAbsent();
+    builder_.DeclareUnlisted(lists_zeros_ ? v1::UNLISTED_UNOBSERVED : v1::UNLISTED_ABSENT);
     if (!layout_.header.empty()) return DeclareNames();
     if (const FeatureInfo& known = builder_.features();
         known.declared && known.count != layout_.columns.size()) {
@@ -134,7 +134,7 @@ class TableParser final : public RowParser {
   absl::Status AddCounts() {
     for (size_t feature = 0; feature < layout_.columns.size(); ++feature) {
       const absl::string_view cell = splitter_.cells()[layout_.columns[feature]];
-      if (cell.size() == 1 && cell[0] == '0') continue;
+      if (cell.size() == 1 && cell[0] == '0' && !lists_zeros_) continue;
       if (const absl::Status status = AddCount(feature, Trimmed(cell)); !status.ok()) {
         return Malformed("column ", layout_.columns[feature] + 1, ": ", status.message());
       }
@@ -150,6 +150,7 @@ class TableParser final : public RowParser {
         builder_.Note(absl::StrCat("cells without a value, first on line ", splitter_.first_line(),
                                    ", are unobserved, which differs from 0"));
       }
+      if (lists_zeros_) return absl::OkStatus();
       builder_.AddUnobserved(names_.empty() ? builder_.features().NameOf(feature)
                                             : names_[feature]);
       return absl::OkStatus();
@@ -159,7 +160,7 @@ class TableParser final : public RowParser {
                        "save the numbers without thousands separators, or with a decimal comma");
     }
     ASSIGN_OR_RETURN(const float count, CheckCount(value, cell));
-    if (count == 0) return absl::OkStatus();
+    if (count == 0 && !lists_zeros_) return absl::OkStatus();
     sums_[feature] += count;
     if (names_.empty()) {
       builder_.AddNumbered(feature + builder_.index_base(), count);  // Start checked the range.
@@ -172,6 +173,7 @@ class TableParser final : public RowParser {
   const TableLayout layout_;
   CsvSplitter splitter_;
   RowBuilder& builder_;
+  const bool lists_zeros_ = builder_.options().blank_is_absent == false;
   std::vector<std::string> names_;
   // Of the layout's number columns, so far.
   std::vector<double> sums_;
@@ -249,8 +251,9 @@ ParserOrError MakeTableParser(const Head& head, std::optional<TableKind> kind, c
   auto parser = std::make_unique<TableParser>(layout, builder);
   RETURN_IF_ERROR(parser->Start());
   builder.Note(layout.description);
-  if (layout.kind == TableKind::kBaskets)
+  if (layout.kind == TableKind::kBaskets) {
     RETURN_IF_ERROR(MeetItems(sample.records, layout, builder));
+  }
   return parser;
 }
 

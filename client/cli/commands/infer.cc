@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -5,6 +6,7 @@
 #include "client/cli/commands/commands.h"
 #include "client/cli/input.h"
 #include "client/cli/model_flags.h"
+#include "client/cli/node_names.h"
 #include "client/cli/posterior_printer.h"
 #include "client/cli/proto_fields.h"
 #include "core/base/status_macros.h"
@@ -45,6 +47,12 @@ struct InferFlags {
   void AddEvidence(size_t count, v1::Rows& rows) const {
     while (std::cmp_less(rows.evidence_size(), count)) rows.add_evidence();
     for (v1::Evidence& evidence : *rows.mutable_evidence()) {
+      // They fill in what a file leaves blank.
+      for (const std::string& name : std::exchange(*evidence.mutable_unobserved(), {})) {
+        if (std::ranges::count(present, name) + std::ranges::count(absent, name) == 0) {
+          evidence.add_unobserved(name);
+        }
+      }
       evidence.mutable_present()->Add(present.begin(), present.end());
       evidence.mutable_absent()->Add(absent.begin(), absent.end());
       evidence.mutable_unobserved()->Add(unobserved.begin(), unobserved.end());
@@ -117,6 +125,8 @@ absl::Status InferRows(const InferFlags& flags, const Session& session, Posterio
   RejectedRows rejected;
   uint64_t answered = 0;
   uint64_t unconverged = 0;
+  bool any_known = false;
+  bool any_unknown = false;
   bool may_hint = flags.options.method() == v1::METHOD_UNSPECIFIED && !is_stream;
   const Stopwatch stopwatch;
   ProgressBar bar("inferring");
@@ -124,6 +134,8 @@ absl::Status InferRows(const InferFlags& flags, const Session& session, Posterio
     for (const v1::Posterior& row : response.results()) {
       if (row.status().code() != 0) rejected.Add(row.id(), row.status());
       if (Unconverged(row)) ++unconverged;
+      any_known = any_known || !row.empty();
+      any_unknown = any_unknown || row.unknown_tokens() > 0;
     }
     if (stopwatch.seconds() > kSlowSeconds && std::exchange(may_hint, false)) {
       Say("For many rows, --method variational is the fast choice.");
@@ -133,6 +145,9 @@ absl::Status InferRows(const InferFlags& flags, const Session& session, Posterio
   };
   RETURN_IF_ERROR(session.client().InferStream(session.id(), next, take, flags.options));
   WarnIfUnconverged(unconverged);
+  if (any_unknown && !any_known) {
+    Say("The model knows none of the input's words, so these are its answers for empty rows.");
+  }
   RETURN_IF_ERROR(read_status);
   return rejected.Verdict(flags.input);
 }
@@ -156,6 +171,10 @@ absl::Status Infer(CommandLine& line) {
   ASSIGN_OR_RETURN(const auto described,
                    session.client().DescribeCauses(session.id(), kTopFeatures));
   RETURN_IF_ERROR(CheckLayer(described.causes(), flags.options.layer()));
+  ModelNodes nodes(session, /*for_training=*/false);
+  for (Names* typed : {&flags.present, &flags.absent, &flags.unobserved}) {
+    RETURN_IF_ERROR(nodes.Respell(*typed));
+  }
   const auto printer =
       PosteriorPrinter::Create(flags.format, described.causes(), one_case, flags.options);
   return one_case ? InferOneCase(flags, session, *printer) : InferRows(flags, session, *printer);

@@ -47,10 +47,13 @@ absl::Status Sample(CommandLine& line) {
   ASSIGN_OR_RETURN(const Session session, Session::OpenToRead(where));
   request.set_model(session.id());
   if (format == OutputFormat::kJson) return session.client().Sample(request, PrintJsonLines);
-  Table table(format, {"causes", "features"});
+  // Without its number, an empty row would be read back as a blank line.
+  Table table(format, {"id", "causes", "features"});
+  uint64_t id = 0;
   return session.client().Sample(request, [&](const v1::SampleResponse& response) {
     for (const v1::SampleResponse::Row& row : response.rows()) {
-      table.Add({absl::StrJoin(row.causes(), ", "), FeatureList(row.features())});
+      table.Add(
+          {std::to_string(++id), absl::StrJoin(row.causes(), ", "), FeatureList(row.features())});
     }
     return table.Print();
   });

@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "absl/strings/str_cat.h"
 #include "client/cli/commands/commands.h"
 #include "client/cli/input.h"
@@ -25,8 +27,10 @@ absl::Status Statistics(CommandLine& line) {
       "topics.bnet first-half.txt --to first.stats",
       "topics.bnet second-half.txt --first-row 5000 --add first.stats --to all.stats",
   }));
-  if (paths.empty() && added_paths.empty())
+  if (paths.empty() && added_paths.empty()) {
     return absl::InvalidArgumentError("give INPUT or --add");
+  }
+  input_flags.for_training = true;
   ASSIGN_OR_RETURN(const Session session, Session::OpenToRead(where));
   ASSIGN_OR_RETURN(const v1::Model model, session.GetModel());
   std::vector<std::string> added;
@@ -36,7 +40,13 @@ absl::Status Statistics(CommandLine& line) {
   client::Source<v1::Rows> rows;
   if (!paths.empty()) {
     ASSIGN_OR_RETURN(Input opened, Input::Open(session, paths, input_flags));
-    rows = [input = std::make_shared<Input>(std::move(opened))] { return input->Read(kBatchRows); };
+    rows = [&model, input = std::make_shared<Input>(std::move(opened)),
+            first = true]() mutable -> absl::StatusOr<std::optional<v1::Rows>> {
+      ASSIGN_OR_RETURN(std::optional<v1::Rows> batch, input->Read(kBatchRows));
+      if (batch && std::exchange(first, false))
+        RETURN_IF_ERROR(input->CheckSomeAreKnown(model, *batch));
+      return batch;
+    };
   }
   ASSIGN_OR_RETURN(
       const client::Statistics sum,

@@ -55,7 +55,7 @@ struct TrainFlags {
       return absl::InvalidArgumentError("--score-first prints CSV, so it cannot go with --json");
     }
     input.options.with_ids = stream;
-
+    input.for_training = true;
     if (session.client.timeout.count() > 0) run.reconnect_for = session.client.timeout;
     return absl::OkStatus();
   }

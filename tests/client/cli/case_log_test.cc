@@ -1,5 +1,7 @@
 // Refining a hand-made graph from logs, as people keep them.
 
+#include <cmath>
+
 #include "tests/client/cli/shell.h"
 
 namespace beliefnet::cli {
@@ -19,6 +21,21 @@ class CaseLogTest : public ShellTest {
 
   double Prior(const std::string& cause, const std::string& model = "clinic.bnet") {
     return Json("beliefnet infer " + model + " --json").at("posteriors").at(cause);
+  }
+
+  nlohmann::json Posteriors(const std::string& arguments) {
+    return Json("beliefnet infer --json " + arguments).at("posteriors");
+  }
+
+  testing::AssertionResult Agree(const std::string& arguments, const std::string& reference) {
+    const nlohmann::json found = Posteriors(arguments);
+    const nlohmann::json expected = Posteriors(reference);
+    for (const auto& [cause, probability] : expected.items()) {
+      if (std::abs(found.at(cause).get<double>() - probability.get<double>()) > 1e-5) {
+        return testing::AssertionFailure() << found << " is not " << expected;
+      }
+    }
+    return testing::AssertionSuccess();
   }
 };
 
@@ -50,14 +67,65 @@ TEST_F(CaseLogTest, AFeatureWithoutAColumnNeedsAWordFromTheUser) {
   EXPECT_EQ(flu("case.csv --unlisted absent"), flu("--present cough --absent sneeze,fever"));
 }
 
-TEST_F(CaseLogTest, EvidenceInOptionsJoinsThatOfTheRows) {
-  const auto flu = [&](const std::string& options) {
-    return Json("beliefnet infer clinic.bnet --json " + options).at("posteriors").at("flu");
-  };
+TEST_F(CaseLogTest, EvidenceInOptionsJoinsThatOfTheRowsAndFillsInBlanks) {
   Write("case.baskets", "cold,cough\n");
-  EXPECT_EQ(flu("case.baskets --present fever"), flu("--present cold,cough,fever --absent sneeze"));
+  EXPECT_TRUE(Agree("clinic.bnet case.baskets --present fever",
+                    "clinic.bnet --present cold,cough,fever --absent sneeze"));
   Write("case.csv", "fever,cough,sneeze\n,1,0\n");
-  EXPECT_EQ(flu("case.csv --absent cold"), flu("--present cough --absent sneeze,cold"));
+  EXPECT_TRUE(Agree("clinic.bnet case.csv --absent cold",
+                    "clinic.bnet --present cough --absent sneeze,cold"));
+  const std::string filled = "clinic.bnet --present cough,fever --absent sneeze";
+  EXPECT_TRUE(Agree("clinic.bnet case.csv --present Fever", filled));
+  Write("part.csv", "cough,sneeze\n1,0\n");
+  EXPECT_TRUE(Agree("clinic.bnet part.csv --unlisted unobserved --present fever", filled));
+}
+
+TEST_F(CaseLogTest, ACaseMeansTheSameInEveryKindOfMatrix) {
+  const std::string expected = "clinic.bnet --present cough --absent sneeze";
+  Write("bare.matrix", "NA,1,0\n");
+  EXPECT_TRUE(Agree("clinic.bnet bare.matrix", expected));
+  EXPECT_TRUE(Agree("clinic.bnet bare.matrix --index-base 0", expected));
+  Write("two.vocab", "sneeze\ncough\n");
+  Write("two.matrix", "0,1\n");
+  EXPECT_TRUE(Agree("clinic.bnet two.matrix --vocab two.vocab --unlisted unobserved", expected));
+  Write("more.csv", "fever,temperature,cough,sneeze\n,,1,0\n");
+  EXPECT_TRUE(Agree("clinic.bnet more.csv", expected));
+
+  Write("cause.vocab", "fever\ncough\nsneeze\ncold\n");
+  Write("cause.matrix", "NA,1,0,0\n");
+  EXPECT_TRUE(Agree("clinic.bnet cause.matrix --vocab cause.vocab", expected + ",cold"));
+  EXPECT_TRUE(Agree("clinic.bnet cause.matrix --vocab cause.vocab --unlisted unobserved",
+                    expected + ",cold"));
+}
+
+TEST_F(CaseLogTest, AnOpenVocabularyTakesCasesAsAFixedOneDoes) {
+  WriteLog("log.baskets", "", "fever,cough,ache\nsneeze,sniffle,tears\nfever,ache\n");
+  Out("beliefnet train open.bnet log.baskets --format baskets --layers 2 --epochs 3");
+  Write("case.csv", "fever,sneeze,cause_1,rash\n1,0,1,NA\n");
+  EXPECT_TRUE(Agree("open.bnet case.csv --unlisted unobserved",
+                    "open.bnet --present fever,cause_1 --absent sneeze"));
+  EXPECT_TRUE(Agree("open.bnet case.csv", "open.bnet --present fever,cause_1 --unlisted absent"));
+
+  WriteLog("gaps.csv", "fever,cough,sneeze\n", "1,,0\n0,1,\n,0,1\n");
+  Out("beliefnet create empty.bnet && beliefnet train empty.bnet gaps.csv --epochs 1");
+  EXPECT_EQ(Json("beliefnet show empty.bnet --json").at("rows_seen"), 300);
+}
+
+TEST_F(CaseLogTest, AFeatureThatIsNeverObservedKeepsItsLeak) {
+  WriteLog("log.csv", "fever,cough,sneeze\n", "1,1,\n0,0,\n0,1,\n");
+  for (const std::string options : {"", " --unlisted unobserved"}) {
+    Out("cp clinic.bnet m.bnet && beliefnet train m.bnet log.csv --epochs 200" + options);
+    const std::string leak =
+        Out("beliefnet export m.bnet --to m && grep ^sneeze m/nodes.csv | cut -d, -f3");
+    EXPECT_NEAR(std::stod(leak), 0.05, 0.001);
+  }
+}
+
+TEST_F(CaseLogTest, SampledRowsReadBackWithTheEmptyOnes) {
+  Out("beliefnet sample clinic.bnet --rows 100 --csv > rows.csv");
+  EXPECT_EQ(
+      Json("beliefnet evaluate clinic.bnet rows.csv --text-column features --json").at("rows"),
+      100);
 }
 
 TEST_F(CaseLogTest, AMisspeltOptionOrSubcommandGetsASuggestion) {
@@ -79,6 +147,8 @@ TEST_F(CaseLogTest, RowsOfWhichNothingIsKnownAreRefused) {
   const std::string before = Read("clinic.bnet");
   WriteLog("log.text", "", "high temperature\nrunny nose\n");
   EXPECT_TRUE(Fails("beliefnet train clinic.bnet log.text", 2, "--format baskets"));
+  EXPECT_TRUE(Fails("beliefnet statistics clinic.bnet log.text --to s", 2, "--format baskets"));
+  EXPECT_THAT(Run("beliefnet infer clinic.bnet log.text").err, HasSubstr("knows none"));
   EXPECT_TRUE(Read("clinic.bnet") == before);
 }
 

@@ -52,6 +52,19 @@ TEST_F(RemoteTest, PinsRollsBackAndPauses) {
   Out(remote_ + "set m --resume && " + train);
 }
 
+TEST_F(RemoteTest, UnderAPinTrainingMeetsTheNewestNodesAndQueriesThePinnedOnes) {
+  CreateClinic();
+  Write("rash.csv", "name,role\nrash,observed\n");
+  Out(remote_ + "upload m clinic.bnet && " + remote_ + "pin m && " + remote_ +
+      "edit m --nodes rash.csv");
+  const nlohmann::json model = Json(remote_ + "show m --json");
+  EXPECT_EQ(model.at("feature_count"), 4);
+  EXPECT_EQ(model.at("pinned").at("feature_count"), 3);
+  Write("old.csv", "fever,cough,sneeze\n1,1,0\n");
+  EXPECT_TRUE(Fails(remote_ + "train m old.csv", 2, "no column for the model's feature \"rash\""));
+  EXPECT_EQ(Run(remote_ + "infer m old.csv").code, 0);
+}
+
 TEST_F(RemoteTest, ManualUpdatesAndStatisticsTakeSteps) {
   Out(remote_ + "train m train.txt --epochs 1 && " + remote_ +
       "train m train.txt --manual-updates");

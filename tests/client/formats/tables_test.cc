@@ -175,6 +175,9 @@ TEST_F(TablesTest, TheIndexThatPandasAndRWriteIsNotAFeature) {
 
 TEST_F(TablesTest, MissingCellsAreUnobservedAndZerosAreAbsent) {
   EXPECT_EQ(Read("a.csv", "a,b,c\n1,0,0\n1,,NA\n0,0,1\n0,0,0\n"), (Lines{"a", "a ?b ?c", "c", ""}));
+  // Blanks at the right do not make padded baskets of it.
+  EXPECT_EQ(Read("a.csv", "a,b,c\n1,0,1\n0,1,\n1,1,0\n"), (Lines{"a c", "b ?c", "a b"}));
+  EXPECT_THAT(Error("a.csv", "a,b\n1,2\u00A0x\n1,0\n0,1\n"), HasSubstr("2<no-break space>x"));
   EXPECT_EQ(Read("a.csv", "1,0,1\n?,1,0\n"), (Lines{"0 2", "1 ?1"}));
   ASSERT_OK_AND_ASSIGN(const auto reader, RowReader::Open({Path("a.csv")}, {}));
   v1::Rows rows;
