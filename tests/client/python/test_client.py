@@ -68,6 +68,37 @@ def test_graphs_are_edited_and_exported(client: Client) -> None:
     assert edges == pytest.approx(expected)
 
 
+def test_an_exported_graph_keeps_its_locks_through_an_edit(client: Client) -> None:
+    client.create_model("clinic", {"graph": planted.CLINIC})
+    client.edit_graph("clinic", {"edges": {"parent": "flu", "child": "fever", "locked": True}})
+    client.edit_graph("clinic", client.export_graph("clinic"))
+    assert [e.child for e in client.export_graph("clinic").edges if e.locked] == ["fever"]
+    client.edit_graph("clinic", {"edges": {"parent": "flu", "child": "fever", "locked": False}})
+    assert not any(edge.locked for edge in client.export_graph("clinic").edges)
+
+
+def test_a_pin_decides_the_columns_and_the_graph(client: Client) -> None:
+    client.create_model("clinic", {"graph": planted.CLINIC})
+    first = client.create_checkpoint("clinic").version
+    allergy = {"name": "allergy", "role": "ROLE_HIDDEN", "value": 0.5}
+    edge = {"parent": "allergy", "child": "cough", "value": 0.9}
+    client.edit_graph("clinic", {"nodes": [allergy], "edges": [edge]})
+    client.pin_model("clinic", client.create_checkpoint("clinic").version)
+    client.roll_back_model("clinic", first)
+    assert client.posteriors("clinic", [["cough"]]).argmax() == 2
+    assert client.sparse_posteriors("clinic", []).shape == (0, 3)
+    assert len(client.export_graph("clinic").edges) == 4
+    assert len(client.export_graph("clinic", ignore_pin=True).edges) == 3
+
+
+def test_one_string_is_a_list_of_one(client: Client) -> None:
+    tokenizer = {"stop_words": "toner"}
+    given = {"seed_topics": [{"name": "P", "tokens": "printer"}], "tokenizer": tokenizer}
+    spec = client.create_model("tickets", given).spec
+    assert (spec.seed_topics[0].tokens, spec.tokenizer.stop_words) == (["printer"], ["toner"])
+    assert client.tokenize(["toner jam"], tokenizer=tokenizer) == [["jam"]]
+
+
 def test_large_things_travel_in_parts(tmp_path: Path) -> None:
     names = [f"a feature with a long name, number {i}" for i in range(60_000)]
     edges = [{"parent": f"cause {i % 7}", "child": name} for i, name in enumerate(names)]

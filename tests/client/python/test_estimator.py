@@ -15,9 +15,10 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
+from table import Table
 
 import planted
-from beliefnet import BeliefNetwork, Client
+from beliefnet import BeliefnetError, BeliefNetwork, Client
 from server_process import ServerProcess
 
 X, _ = planted.tickets(1000)
@@ -140,8 +141,49 @@ def test_columns_keep_their_meaning() -> None:
     table = pandas.DataFrame(X.toarray() > 0, columns=planted.WORDS).astype({"disk": int})
     for model in (small().fit(table), small().partial_fit(table).partial_fit(table)):
         np.testing.assert_array_equal(model.transform(table), model.transform(TEXTS))
-        with pytest.raises(ValueError, match="column 'tray' where the model has 'disk'"):
-            model.transform(table[planted.WORDS[::-1]])
+        backwards = table[planted.WORDS[::-1]]
+        np.testing.assert_array_equal(model.transform(backwards), model.transform(TEXTS))
+
+
+def test_columns_named_like_numbers_go_by_name() -> None:
+    table = Table(X.toarray(), map(str, range(30)))
+    for model in (small().fit(table), small().fit(X)):
+        np.testing.assert_array_equal(model.transform(table.backwards()), model.transform(X))
+
+
+def test_a_named_estimator_follows_a_model_that_is_replaced(client: Client) -> None:
+    table = Table(X.toarray(), planted.WORDS)
+    first = small(server=client, name="tickets", layers=[2]).fit(table).partial_fit(table)
+    first.transform(table)
+    second = small(server=client, name="tickets", overwrite=True).fit(table.backwards())
+    np.testing.assert_array_equal(first.transform(table), second.transform(TEXTS))
+    client.delete_model("tickets")
+    client.create_model("tickets", {"graph": planted.CLINIC})
+    assert first.transform(["fever"]).shape == (1, first.n_components_) == (1, 2)
+    assert first.n_features_in_ == 2
+
+
+def test_outputs_are_those_of_the_pinned_version(client: Client) -> None:
+    model = small(server=client, name="tickets").fit(X)
+    before = model.transform(X)
+    client.pin_model("tickets", client.create_checkpoint("tickets").version)
+    model.set_params(layers=[2]).fit(X[:, :12]).partial_fit(X[:, :12].toarray())
+    np.testing.assert_array_equal(model.transform(X), before)
+    assert model.n_components_ == len(model.get_feature_names_out()) == 5
+    assert model.n_features_in_ == 30
+
+
+def test_only_an_estimator_that_gave_rows_ends_warm_up(client: Client) -> None:
+    writer = small(server=client, name="tickets").partial_fit(TEXTS[:100])
+    reader = clone(writer)
+    with pytest.raises(BeliefnetError, match="FAILED_PRECONDITION"):
+        reader.transform(TEXTS)
+    np.testing.assert_array_equal(writer.transform(TEXTS), reader.transform(TEXTS))
+
+
+def test_one_string_in_the_spec_is_a_list_of_one(client: Client) -> None:
+    small(server=client, name="tickets", spec={"tokenizer": {"stop_words": "toner"}}).fit(TEXTS)
+    assert client.get_model("tickets").spec.tokenizer.stop_words == ["toner"]
 
 
 def test_components_hold_the_edges_to_features() -> None:

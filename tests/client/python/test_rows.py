@@ -94,4 +94,19 @@ def test_packed_answers_decode_as_protobuf_encodes_them(columns: int) -> None:
             reply.response.results.add(id="x", converged=True, cause_ids=ids, probabilities=values)
         replies.append(PackedStreamResponse.FromString(reply.SerializeToString()))
     assert (sparse_matrix(replies, columns) != expected).nnz == 0
-    np.testing.assert_array_equal(dense_matrix(replies, 40, 50), expected[:, :50].toarray())
+
+
+def test_no_cause_is_cut_off_when_the_model_grows_during_a_query() -> None:
+    replies = []
+    for cause in (0, 2, 1):
+        reply = v1.InferStreamResponse()
+        reply.response.results.add(cause_ids=[cause], probabilities=[1])
+        replies.append(PackedStreamResponse.FromString(reply.SerializeToString()))
+    expected = np.eye(3)[[0, 2, 1]]
+    np.testing.assert_array_equal(dense_matrix(replies, 3, 1), expected)
+    np.testing.assert_array_equal(sparse_matrix(replies, 1).toarray(), expected)
+
+
+def test_among_unobserved_features_a_dense_zero_is_absent_and_nan_is_unobserved() -> None:
+    (message,) = messages_of(Rows([[0, 1, np.nan], [np.nan] * 3], unlisted="unobserved"))
+    assert message.sparse == v1.SparseRows(row_starts=[0, 2, 2], feature_ids=[0, 1], counts=[0, 1])

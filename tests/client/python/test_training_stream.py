@@ -32,6 +32,19 @@ def test_killing_the_server_changes_nothing(server: ServerProcess, client: Clien
     assert client.export_graph("killed") == client.export_graph("calm")
 
 
+def test_a_dense_batch_waits_for_the_server_too(server: ServerProcess, client: Client) -> None:
+    client.create_model("clinic", {"graph": planted.CLINIC})
+    server.kill()
+    restart = threading.Timer(0.1, server.start)
+    restart.start()
+    try:
+        with client.open_training_stream("clinic") as stream:
+            stream.send([[1, 0]])
+    finally:
+        restart.join()
+    assert client.get_model("clinic").rows_seen == 1
+
+
 def test_a_restarted_program_may_send_everything_again(client: Client) -> None:
     texts = planted.texts(500)
     client.create_model("tickets", SPEC)

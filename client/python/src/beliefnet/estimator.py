@@ -20,7 +20,8 @@ from beliefnet import v1
 from beliefnet.client import Client
 from beliefnet.connection import FilePath
 from beliefnet.errors import row_error
-from beliefnet.model_calls import Fields
+from beliefnet.messages import make_message
+from beliefnet.model_calls import Fields, serving
 from beliefnet.model_handle import ModelHandle
 from beliefnet.query_calls import Method
 from beliefnet.rows import Rows, RowsLike, as_rows
@@ -92,7 +93,7 @@ class BeliefNetwork(TransformerMixin, BaseEstimator):
             )
         draft = ModelHandle(self.server)
         draft.client.create_model(draft.name, spec)
-        draft.check_fit(rows)
+        draft.check_fit(rows, ignore_pin=True)
         _warn_of_rejections(draft.train_passes(rows, epochs, spec.seed))
         if named is not None:
             named.restore(draft.export(), replace=replace)
@@ -100,14 +101,14 @@ class BeliefNetwork(TransformerMixin, BaseEstimator):
         return self
 
     def partial_fit(self, X: RowsLike, y: object = None) -> BeliefNetwork:
-        """Learns from the rows once. Small batches add up until the model is first queried."""
+        """Learns from the rows once. Small batches add up until this estimator's first query."""
         rows = _training_rows(X)
         handle = self._held() or ModelHandle(self.server, self.name)
         if handle is not self._held() and not handle.exists():
             handle.client.create_model(handle.name, self._spec(rows))
             handle.made_here = True
         self._handle = handle
-        handle.check_fit(rows)
+        handle.check_fit(rows, ignore_pin=True)
         _warn_of_rejections(handle.train_once(rows))
         return self
 
@@ -119,11 +120,7 @@ class BeliefNetwork(TransformerMixin, BaseEstimator):
         """The probability of each cause (column) in each row."""
         handle, rows = self._query(X)
         return handle.client.posteriors(
-            handle.name,
-            rows,
-            method=self.method,
-            causes=handle.model().cause_count,
-            min_version=handle.min_version(),
+            handle.name, rows, method=self.method, min_version=handle.min_version()
         )
 
     def score_samples(self, X: RowsLike) -> NDArray[np.float64]:
@@ -142,11 +139,7 @@ class BeliefNetwork(TransformerMixin, BaseEstimator):
     def causes(self, top: int = 10) -> list[v1.Cause]:
         """The cause of each column of `transform`, with its top features."""
         handle = self._fitted()
-        columns = handle.model().cause_count
-        causes = handle.client.describe_causes(
-            handle.name, top=top, min_version=handle.min_version()
-        )
-        return causes[:columns]
+        return handle.client.describe_causes(handle.name, top=top, min_version=handle.min_version())
 
     def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
         return np.array([cause.name for cause in self.causes(top=1)], dtype=object)
@@ -165,7 +158,7 @@ class BeliefNetwork(TransformerMixin, BaseEstimator):
     @property
     def n_components_(self) -> int:
         """The number of causes. Without `layers`, `partial_fit` may add to them."""
-        return int(self._fitted().model().cause_count)
+        return int(serving(self._fitted().model()).cause_count)
 
     @property
     def n_features_in_(self) -> int:
@@ -173,7 +166,7 @@ class BeliefNetwork(TransformerMixin, BaseEstimator):
         model = self._fitted().model()
         if model.open_vocabulary:
             raise AttributeError("a model with an open vocabulary has no n_features_in_")
-        return int(model.feature_count)
+        return int(serving(model).feature_count)
 
     def save(self, path: FilePath) -> None:
         """Writes the model file that the command line and the server also read."""
@@ -230,7 +223,7 @@ class BeliefNetwork(TransformerMixin, BaseEstimator):
     def _query(self, X: RowsLike) -> tuple[ModelHandle, Rows]:
         handle, rows = self._fitted(), as_rows(X)
         handle.end_warm_up()
-        handle.check_fit(rows)
+        handle.check_fit(rows, ignore_pin=False)
         return handle, rows
 
     def _evaluate(self, X: RowsLike) -> v1.EvaluateResponse:
@@ -268,7 +261,7 @@ class BeliefNetwork(TransformerMixin, BaseEstimator):
                 raise ValueError('likelihood needs kind="sbn": noisy-OR rows are binary')
             name = f"LIKELIHOOD_{self.likelihood.upper().replace('-', '_')}"
             spec.sbn.MergeFrom(v1.SbnOptions(likelihood=name))
-        spec.MergeFrom(v1.CreateModelRequest(spec=self.spec).spec)
+        spec.MergeFrom(make_message(v1.CreateModelRequest, {"spec": self.spec}).spec)
         if spec.WhichOneof("family") != family:
             raise ValueError(f"kind is {self.kind!r} but spec has options of the other kind")
         if rows.column_names is not None and not spec.features.names:

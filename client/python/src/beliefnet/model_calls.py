@@ -5,12 +5,18 @@ from typing import Any
 
 from beliefnet import v1
 from beliefnet.connection import PART_BYTES, Connection, cut_bytes, model_id, model_name
+from beliefnet.messages import make_message
 
 # A message's fields by name, which protobuf takes wherever it takes the message.
 Fields = Mapping[str, Any]
 
 # Names are at most 255 bytes, so this many nodes or edges are a few megabytes.
 _PART_ITEMS = 10_000
+
+
+def serving(model: v1.Model) -> v1.Model | v1.Model.Pinned:
+    """Describes the version that answers queries."""
+    return model.pinned if model.HasField("pinned_version") else model
 
 
 class ModelCalls:
@@ -23,7 +29,8 @@ class ModelCalls:
         settings: v1.Settings | Fields | None = None,
     ) -> v1.Model:
         """Creates a model, or returns the one of that name if it has the same spec."""
-        request = v1.CreateModelRequest(model_id=model_id(model), spec=spec, settings=settings)
+        fields = {"model_id": model_id(model), "spec": spec, "settings": settings}
+        request = make_message(v1.CreateModelRequest, fields)
         if request.ByteSize() <= PART_BYTES:
             return self._model_from("CreateModel", request)
         parts = (v1.CreateModelInPartsRequest(part=part) for part in _cut_creation(request))
@@ -62,15 +69,23 @@ class ModelCalls:
         remove_edges: Iterable[v1.Edge | Fields] = (),
     ) -> v1.Model:
         """Adds or changes the nodes and edges in `changes`, and keeps the rest."""
-        name = model_name(model)
-        request = v1.EditGraphRequest(name=name, set=changes, remove_edges=remove_edges)
-        return self._model_from("EditGraph", request)
+        fields = {"name": model_name(model), "set": changes, "remove_edges": remove_edges}
+        return self._model_from("EditGraph", make_message(v1.EditGraphRequest, fields))
 
     def export_graph(
-        self, model: str, *, nodes_only: bool = False, min_version: int = 0
+        self,
+        model: str,
+        *,
+        nodes_only: bool = False,
+        min_version: int = 0,
+        ignore_pin: bool = False,
     ) -> v1.Graph:
+        """The graph that answers queries, or with `ignore_pin` the one in training."""
         request = v1.ExportGraphRequest(
-            name=model_name(model), nodes_only=nodes_only, min_version=min_version
+            name=model_name(model),
+            nodes_only=nodes_only,
+            min_version=min_version,
+            ignore_pin=ignore_pin,
         )
         graph = v1.Graph()
         for reply in self._connection.stream("ExportGraph", [request]):

@@ -1,4 +1,7 @@
-"""Reads `packed` answers into arrays."""
+"""Reads `packed` answers into arrays.
+
+An array has at least `columns` columns, and more if the model has grown since they were counted.
+"""
 
 from __future__ import annotations
 
@@ -22,6 +25,8 @@ def dense_matrix(replies: Iterable[Any], rows: int, columns: int) -> NDArray[np.
     matrix = np.zeros((rows, columns), dtype=np.float32)
     begin = 0
     for block in _blocks(replies, columns):
+        if block.shape[1] > matrix.shape[1]:
+            matrix = np.pad(matrix, ((0, 0), (0, block.shape[1] - matrix.shape[1])))
         block.toarray(out=matrix[begin : begin + block.shape[0]])
         begin += block.shape[0]
     return matrix
@@ -30,11 +35,14 @@ def dense_matrix(replies: Iterable[Any], rows: int, columns: int) -> NDArray[np.
 def sparse_matrix(replies: Iterable[Any], columns: int) -> sparse.csr_matrix:
     from scipy import sparse
 
-    return sparse.vstack(list(_blocks(replies, columns)), format="csr")
+    blocks = list(_blocks(replies, columns))
+    for block in blocks:
+        block.resize(block.shape[0], blocks[-1].shape[1])
+    return sparse.vstack(blocks, format="csr")
 
 
 def _blocks(replies: Iterable[Any], columns: int) -> Iterator[sparse.csr_matrix]:
-    """Yields a matrix for each reply, less any causes from `columns` up."""
+    """Yields a matrix for each reply, at least as wide as the one before."""
     from scipy import sparse  # It doubles the time of `import beliefnet`.
 
     first_row = 0
@@ -46,11 +54,10 @@ def _blocks(replies: Iterable[Any], columns: int) -> Iterator[sparse.csr_matrix]
             if results[index].HasField("status"):
                 raise row_error(results[index].status, first_row + index)
         ids = decode_varints(b"".join([result.cause_ids for result in results]))
-        width = max(columns, int(ids.max(initial=0)) + 1)
+        columns = max(columns, int(ids.max(initial=-1)) + 1)
         starts = np.concatenate(([0], np.cumsum(lengths)))
         data = np.frombuffer(b"".join(values), "<f4")
-        block = sparse.csr_matrix((data, ids, starts), shape=(len(results), width))
-        yield block if width == columns else block[:, :columns]
+        yield sparse.csr_matrix((data, ids, starts), shape=(len(results), columns))
         first_row += len(results)
 
 

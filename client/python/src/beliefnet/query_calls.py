@@ -9,11 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from beliefnet import v1
+from beliefnet.column_matching import match_columns
 from beliefnet.connection import Call, Connection, model_name
 from beliefnet.errors import renumber
-from beliefnet.model_calls import Fields, ModelCalls
+from beliefnet.messages import make_message
+from beliefnet.model_calls import Fields, ModelCalls, serving
 from beliefnet.posterior_matrix import PackedStreamResponse, dense_matrix, sparse_matrix
-from beliefnet.rows import Rows, RowsLike, as_rows
+from beliefnet.rows import Rows, RowsLike
 
 if TYPE_CHECKING:
     from scipy import sparse
@@ -39,7 +41,7 @@ class QueryCalls(ModelCalls):
         `options` are `min_version` and the other fields of `v1.InferOptions`, such as `top_causes`
         and `explain`. A large batch may span versions; the reply names the earliest.
         """
-        rows = as_rows(rows)
+        rows = match_columns(self, model, rows)
         requests = _infer_requests(model, [rows], _RANKED_ROWS, method, options)
         if len(rows) <= _RANKED_ROWS:
             replies = [self._connection.call("Infer", wrapper.request) for wrapper in requests]
@@ -54,7 +56,8 @@ class QueryCalls(ModelCalls):
         self, model: str, batches: Iterable[RowsLike], *, method: Method = "auto", **options: float
     ) -> Iterator[v1.Posterior]:
         """As `infer`, for any number of batches, which another thread reads ahead."""
-        requests = _infer_requests(model, batches, _RANKED_ROWS, method, options)
+        matched = (match_columns(self, model, batch) for batch in batches)
+        requests = _infer_requests(model, matched, _RANKED_ROWS, method, options)
         answered = 0
         for reply in self._infer_stream(requests):
             yield from _renumbered(reply.response.results, answered)
@@ -66,16 +69,14 @@ class QueryCalls(ModelCalls):
         rows: RowsLike,
         *,
         method: Method = "variational",
-        causes: int | None = None,
         **options: float,
     ) -> NDArray[np.float32]:
         """The probability of each cause (column) in each row. A bad row raises.
 
-        `causes` fixes the number of columns, which is by default the model's as it stands.
         `options` are as for `infer`, and causes that they filter out get 0.
         """
-        rows = as_rows(rows)
-        replies, columns = self._packed(model, rows, method, causes, options)
+        rows = match_columns(self, model, rows)
+        replies, columns = self._packed(model, rows, method, options)
         return dense_matrix(replies, len(rows), columns)
 
     def sparse_posteriors(
@@ -84,12 +85,12 @@ class QueryCalls(ModelCalls):
         rows: RowsLike,
         *,
         method: Method = "variational",
-        causes: int | None = None,
         **options: float,
     ) -> sparse.csr_matrix:
         """As `posteriors`, for models of many causes. Set `top_causes` or `min_probability`."""
-        packed = self._packed(model, as_rows(rows), method, causes, options)
-        return sparse_matrix(*packed)
+        return sparse_matrix(
+            *self._packed(model, match_columns(self, model, rows), method, options)
+        )
 
     def evaluate(
         self,
@@ -103,8 +104,8 @@ class QueryCalls(ModelCalls):
         min_version: int = 0,
     ) -> v1.EvaluateResponse:
         """The log-likelihood of each row and their total, all from one version."""
-        seen = as_rows(rows)
-        hidden = None if held_out is None else as_rows(held_out)
+        seen = match_columns(self, model, rows)
+        hidden = None if held_out is None else match_columns(self, model, held_out)
         if hidden is not None and len(hidden) != len(seen):
             raise ValueError(f"there are {len(hidden)} held-out rows for {len(seen)} rows")
         options = v1.EvaluateOptions(
@@ -188,16 +189,15 @@ class QueryCalls(ModelCalls):
             rows.write(begin, end, message)
             if message.WhichOneof("form") not in ("text", None):
                 raise TypeError("tokenize takes strings")
-            request = v1.TokenizeRequest(model=name, tokenizer=tokenizer, texts=message.text.rows)
+            fields = {"model": name, "tokenizer": tokenizer, "texts": message.text.rows}
+            request = make_message(v1.TokenizeRequest, fields)
             for row in self._connection.call("Tokenize", request).rows:
                 tokens = row.tokens[:]
                 split.append(list(map(strings.setdefault, tokens, tokens)))
         return split
 
-    def _packed(
-        self, model: str, rows: Rows, method: Method, causes: int | None, options: Fields
-    ) -> tuple[Call, int]:
-        columns = self.get_model(model).cause_count if causes is None else causes
+    def _packed(self, model: str, rows: Rows, method: Method, options: Fields) -> tuple[Call, int]:
+        columns = serving(self.get_model(model)).cause_count
         max_rows = min(_PACKED_ROWS, _PACKED_ENTRIES // (columns + 1) + 1)
         options = {**options, "packed": True}
         requests = _infer_requests(model, [rows], max_rows, method, options)
@@ -222,7 +222,7 @@ def _enum_name(enum: Any, choice: str) -> str:
 
 
 def _infer_requests(
-    model: str, batches: Iterable[RowsLike], max_rows: int, method: Method, options: Fields
+    model: str, batches: Iterable[Rows], max_rows: int, method: Method, options: Fields
 ) -> Iterator[v1.InferStreamRequest]:
     fields = {**options, "method": _enum_name(v1.Method, method)}
     min_version = fields.pop("min_version", 0)
@@ -234,7 +234,7 @@ def _infer_requests(
             rows.write(begin, end, wrapper.request.rows)
             yield wrapper
 
-    return (request for batch in batches for request in requests(as_rows(batch)))
+    return (request for batch in batches for request in requests(batch))
 
 
 def _renumbered(results: Any, first_row: int) -> Any:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import copy
+import itertools
 import numbers
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias
 
@@ -12,6 +14,7 @@ from numpy.typing import NDArray
 
 from beliefnet import v1
 from beliefnet.connection import PART_BYTES
+from beliefnet.messages import make_message
 
 if TYPE_CHECKING:
     from scipy import sparse
@@ -42,7 +45,8 @@ class Rows:
         ids: A name for each row, which results repeat.
         evidence: For each row, a `v1.Evidence` or a dict of its fields: the named nodes that are
             "present", "absent" and "unobserved".
-        unlisted: What is meant by a feature that a row does not list.
+        unlisted: What is meant by a feature that a row does not list. With "unobserved", a zero in
+            a dense matrix still means absent, and NaN means unobserved.
     """
 
     def __init__(
@@ -55,8 +59,8 @@ class Rows:
     ) -> None:
         if unlisted not in ("absent", "unobserved"):
             raise ValueError(f'unlisted is {unlisted!r} but must be "absent" or "unobserved"')
-        self._unlisted = v1.Unlisted.Value(f"UNLISTED_{unlisted.upper()}")
-        forms = {"rows": _form_of(data)} if data is not None else {}
+        self.unlisted = unlisted
+        forms = {"rows": _form_of(data, unlisted)} if data is not None else {}
         if evidence is not None:
             forms["evidence entries"] = _Evidence(evidence)
         if not forms:
@@ -66,8 +70,7 @@ class Rows:
         if len({len(form.sizes) for form in forms.values()}) > 1:
             counts = " but ".join(f"{len(form.sizes)} {what}" for what, form in forms.items())
             raise ValueError(f"there are {counts}")
-        self._forms = list(forms.values())
-        self._sizes: Indices = np.sum([form.sizes for form in self._forms], axis=0)
+        self._set_forms(list(forms.values()))
         self._order: Indices = np.arange(len(self._sizes), dtype=np.int64)
 
     def __len__(self) -> int:
@@ -84,6 +87,11 @@ class Rows:
         return self._forms[0].column_names if isinstance(self._forms[0], _Matrix) else None
 
     @property
+    def is_dense(self) -> bool:
+        """Whether the data came as an array, a DataFrame or lists of numbers."""
+        return isinstance(self._forms[0], _Matrix) and self._forms[0].is_dense
+
+    @property
     def has_words(self) -> bool:
         return isinstance(self._forms[0], _Texts | _Tokens) and len(self) > 0
 
@@ -93,9 +101,24 @@ class Rows:
         taken._order = self._order[indices]
         return taken
 
+    def with_feature_ids(self, ids: Sequence[int], features: int) -> Rows:
+        """The rows of a matrix, with column i moved to `ids[i]` among `features` columns."""
+        matrix = self.matrix
+        assert matrix is not None
+        entries = matrix.data, np.asarray(ids)[matrix.indices], matrix.indptr
+        return self._with_data(type(matrix)(entries, shape=(matrix.shape[0], features)))
+
+    def as_tokens(self) -> Rows:
+        """The rows of a matrix with named columns, as counts of those names."""
+        matrix = self.matrix
+        assert matrix is not None
+        names = np.array(self.column_names, dtype=object)[matrix.indices].tolist()
+        entries = list(zip(names, matrix.data.astype(float).tolist(), strict=True))
+        return self._with_data([dict(entries[a:b]) for a, b in itertools.pairwise(matrix.indptr)])
+
     def write(self, begin: int, end: int, message: v1.Rows) -> None:
         """Fills the rows of a request in place: protobuf copies a message that it is given."""
-        message.unlisted = self._unlisted
+        message.unlisted = v1.Unlisted.Value(f"UNLISTED_{self.unlisted.upper()}")
         for form in self._forms:
             form.write(self._order[begin:end], message)
 
@@ -111,6 +134,15 @@ class Rows:
             if end == len(self):
                 return
             begin = end
+
+    def _set_forms(self, forms: list[_Form]) -> None:
+        self._forms = forms
+        self._sizes: Indices = np.sum([form.sizes for form in forms], axis=0)
+
+    def _with_data(self, data: RowData) -> Rows:
+        changed = copy.copy(self)
+        changed._set_forms([_form_of(data, self.unlisted), *self._forms[1:]])
+        return changed
 
 
 # SciPy's matrices, for which there is no static type, are iterable too.
@@ -128,9 +160,9 @@ def _listed(items: Iterable[Any]) -> list[Any]:
     return items.tolist() if hasattr(items, "tolist") else list(items)
 
 
-def _form_of(data: RowData) -> _Form:
+def _form_of(data: RowData, unlisted: Unlisted) -> _Form:
     if hasattr(data, "tocsr") or getattr(data, "ndim", 1) != 1:
-        return _Matrix(data)
+        return _Matrix(data, unlisted)
     rows = _listed(data)
     if rows and isinstance(rows[0], str):
         return _Texts(rows)
@@ -142,7 +174,7 @@ def _form_of(data: RowData) -> _Form:
         return _Tokens(rows)
     if len({len(row) for row in rows}) > 1 or isinstance(rows[0], Mapping):
         raise ValueError("rows of numbers must be those of a matrix; tokens must be strings")
-    return _Matrix(rows)
+    return _Matrix(rows, unlisted)
 
 
 def _check_types(rows: list[Any], fits: Callable[[type], bool]) -> None:
@@ -216,19 +248,16 @@ class _Evidence:
 
 
 def _as_evidence(case: Any) -> v1.Evidence:
-    if isinstance(case, v1.Evidence):
-        return case
-    # protobuf would take a lone name for a list of letters.
-    return v1.Evidence(**{k: [v] if isinstance(v, str) else v for k, v in case.items()})
+    return case if isinstance(case, v1.Evidence) else make_message(v1.Evidence, case)
 
 
 class _Matrix:
-    def __init__(self, data: Any) -> None:
+    def __init__(self, data: Any, unlisted: Unlisted) -> None:
         from scipy import sparse  # It doubles the time of `import beliefnet`.
 
-        names = list(getattr(data, "columns", ()))
-        self.column_names = names if names and all(isinstance(n, str) for n in names) else None
-        if not sparse.issparse(data):
+        self.column_names = _column_names(data)
+        self.is_dense = not sparse.issparse(data)
+        if self.is_dense:
             data = np.asarray(data)
             if data.dtype == object and not any(isinstance(cell, str) for cell in data.flat):
                 data = data.astype(np.float32)  # As from a table whose columns differ in type.
@@ -237,7 +266,14 @@ class _Matrix:
                 f"a matrix has two dimensions of numbers, not {data.ndim} of {data.dtype}; "
                 "for text, pass one column as a list or a Series"
             )
-        self.matrix = sparse.csr_matrix(data.astype(np.float32) if data.dtype == "f2" else data)
+        if data.dtype == "f2":
+            data = data.astype(np.float32)
+        if self.is_dense and unlisted == "unobserved":
+            # Only a stored zero means absent.
+            observed = ~np.isnan(data)
+            self.matrix = sparse.csr_matrix((data[observed], observed.nonzero()), data.shape)
+        else:
+            self.matrix = sparse.csr_matrix(data)
         self.sizes = np.diff(self.matrix.indptr).astype(np.int64) * 8 + _OVERHEAD_BYTES
 
     def write(self, indices: Indices, message: v1.Rows) -> None:
@@ -252,6 +288,18 @@ class _Matrix:
         for number, array in fields.items():
             header = _varint(number << 3 | 2) + _varint(array.nbytes)
             message.sparse.MergeFromString(header + array.tobytes())
+
+
+def _column_names(table: Any) -> list[str] | None:
+    """Labels that are all numbers, as pandas gives by default, are no names."""
+    labels = list(getattr(table, "columns", ()))
+    if not any(isinstance(label, str) for label in labels):
+        return None
+    names = [str(label) for label in labels]
+    name, count = Counter(names).most_common(1)[0]
+    if count > 1:
+        raise ValueError(f"{count} columns are named {name!r}")
+    return names
 
 
 def _varint(number: int) -> bytes:

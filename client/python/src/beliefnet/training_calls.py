@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from beliefnet import v1
+from beliefnet.column_matching import match_columns
 from beliefnet.connection import Connection, cut_bytes, model_name
-from beliefnet.model_calls import Fields
-from beliefnet.rows import RowsLike, as_rows
+from beliefnet.model_calls import Fields, ModelCalls
+from beliefnet.rows import RowsLike
 from beliefnet.training_stream import RECONNECT_SECONDS, TrainingStream, TrainingSummary
 
 
@@ -21,7 +22,7 @@ class Statistics:
         return (v1.StatisticsChunk(data=data, last=last) for data, last in cut_bytes(self.data))
 
 
-class TrainingCalls:
+class TrainingCalls(ModelCalls):
     _connection: Connection
 
     def open_training_stream(
@@ -47,7 +48,13 @@ class TrainingCalls:
                 stream.
         """
         return TrainingStream(
-            self._connection, model, source, first_offset, reconnect_seconds, on_acknowledged
+            self._connection,
+            model,
+            source,
+            first_offset,
+            reconnect_seconds,
+            on_acknowledged,
+            lambda rows: match_columns(self, model, rows, ignore_pin=True),
         )
 
     def train(
@@ -97,7 +104,8 @@ class TrainingCalls:
             for statistics in add:
                 yield from (v1.ComputeStatisticsRequest(statistics=c) for c in statistics.chunks())
             place = first_row
-            for rows in map(as_rows, batches):
+            for batch in batches:
+                rows = match_columns(self, model, batch, ignore_pin=True)
                 for begin, end in rows.cuts():
                     request = v1.ComputeStatisticsRequest(first_row=place + begin)
                     rows.write(begin, end, request.rows)

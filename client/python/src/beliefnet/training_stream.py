@@ -13,7 +13,7 @@ from beliefnet import v1
 from beliefnet.connection import Call, Connection, model_name
 from beliefnet.errors import BeliefnetError, RowError, row_error
 from beliefnet.model_calls import Fields
-from beliefnet.rows import RowsLike, as_rows
+from beliefnet.rows import Rows, RowsLike, as_rows
 
 RECONNECT_SECONDS = 120.0
 # The codes with which gRPC reports a server that died, or that stopped in mid-call.
@@ -74,6 +74,7 @@ class TrainingStream:
         first_offset: int,
         reconnect_seconds: float,
         on_acknowledged: Callable[[v1.TrainResponse, int], None] | None,
+        match_columns: Callable[[Rows], Rows],
     ) -> None:
         self._connection = connection
         self._model = model_name(model)
@@ -82,6 +83,7 @@ class TrainingStream:
         self._writer = secrets.token_hex(12)
         self._reconnect_seconds = reconnect_seconds
         self._on_acknowledged = on_acknowledged
+        self._match_columns = match_columns
         self._sent_rows = 0
         self._lost_at: float | None = None
 
@@ -127,7 +129,7 @@ class TrainingStream:
             flush: Ends warm-up after this batch.
             score_first: Has the acknowledgements score the rows as they were before learning.
         """
-        rows = as_rows(rows)
+        rows = self._matched(as_rows(rows))
         source = source or self._source
         if offsets is not None and len(offsets) != len(rows):
             raise ValueError(f"there are {len(offsets)} offsets for {len(rows)} rows")
@@ -173,6 +175,19 @@ class TrainingStream:
     def cancel(self) -> None:
         """Ends the stream at once. Unacknowledged batches may or may not count."""
         self._fail(BeliefnetError("CANCELLED", "the training stream was cancelled"))
+
+    def _matched(self, rows: Rows) -> Rows:
+        """Matching may ask the server, so it too waits out a lost connection."""
+        deadline = time.monotonic() + self._reconnect_seconds
+        while True:
+            try:
+                return self._match_columns(rows)
+            except BeliefnetError as error:
+                if error.code not in LOST_CONNECTION or time.monotonic() >= deadline:
+                    raise
+            with self._changed:
+                self._wait_until(lambda: False, _LONGEST_PAUSE_SECONDS)
+            self._connection.await_server(_LONGEST_PAUSE_SECONDS)
 
     def _advance(self, source: str, rows: int, offsets: Sequence[int] | None) -> v1.Position:
         position = v1.Position(source=source, writer=self._writer, offsets=offsets)
