@@ -24,11 +24,11 @@ def peer_graph(name):
     return f"--edges DATA/{name}/peer-edges.csv"
 
 
-def measure(product, tasks):
+def measure(product, tasks, threads=1):
     """Each task is a name, its training and test arguments, and further options for each."""
     table("Data", "Options", "Estimator", "Score", "Coherence", "Seconds", "Rows/s", "Peak MiB")
     for name, (train, test), options, *scoring in tasks:
-        trained = product.train(train, options)
+        trained = product.train(train, options, threads=threads)
         result = product.evaluate(trained.model, test, *scoring)
         held_out = result["estimator"] == "held_out"
         score = f"perplexity {result['perplexity']:.0f}" if held_out else None
@@ -106,9 +106,8 @@ def sbn(product, _options):
 
 
 def ten_minutes(product, _options):
-    measure(
-        product, [("MNIST", MNIST, "--layers 300,200,150,100,30 --seconds 600", "--effort 300")]
-    )
+    task = "MNIST", MNIST, "--layers 300,200,150,100,30 --seconds 600", "--effort 300"
+    measure(product, [task], threads=2)
 
 
 def paper_methods(product, _options):
