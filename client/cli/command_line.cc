@@ -152,7 +152,8 @@ absl::Status CommandLine::Parse(const std::vector<std::string>& examples) {
       std::ranges::copy(option->get_lnames(), std::back_inserter(options));
     }
     const std::vector<std::string> unknown = app.remaining();
-    const bool is_option = !unknown.empty() && unknown.front().starts_with("--");
+    const bool is_option =
+        !unknown.empty() && unknown.front().starts_with("--") && unknown.front() != "--";
     return absl::InvalidArgumentError(
         absl::StrCat(is_option ? "there is no option " + unknown.front() : error.what(),
                      Advice(is_option ? unknown.front() : "", options, app.get_name())));

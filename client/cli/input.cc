@@ -125,20 +125,24 @@ absl::Status Input::Prepare(v1::Rows& rows) {
   return absl::OkStatus();
 }
 
-absl::Status Input::CheckSomeAreKnown(const v1::Model& model, const v1::Rows& rows) const {
+absl::Status Input::CheckSomeAreKnown(const v1::Rows& rows) const {
   constexpr size_t kProbedRows = 64;
-  // A pinned version, which would answer, may have other features.
-  if (rows.has_sparse() || model.has_pinned_version() || model.state() != v1::Model::STATE_READY) {
-    return absl::OkStatus();
+  if (rows.has_sparse()) return absl::OkStatus();
+  RETURN_IF_ERROR(nodes_->Fetch());
+  if (nodes_->names().features.empty()) return absl::OkStatus();
+  v1::Rows probe = client::SliceRows(rows, 0, std::min(kProbedRows, client::RowCount(rows)));
+  if (rows.has_text()) {
+    v1::TokenizeRequest request;
+    request.set_model(session_.id());
+    *request.mutable_texts() = probe.text().rows();
+    ASSIGN_OR_RETURN(const v1::TokenizeResponse split, session_.client().Tokenize(request));
+    *probe.mutable_tokens()->mutable_rows() = split.rows();
   }
-  v1::InferOptions options;
-  options.set_method(v1::METHOD_VARIATIONAL);
-  options.set_top_causes(1);
-  const v1::Rows probe = client::SliceRows(rows, 0, std::min(kProbedRows, client::RowCount(rows)));
-  ASSIGN_OR_RETURN(const auto answers, session_.client().Infer(session_.id(), probe, options));
-  const auto has_unknown = [](const v1::Posterior& row) { return row.unknown_tokens() > 0; };
-  if (!std::ranges::all_of(answers.results(), &v1::Posterior::empty) ||
-      std::ranges::none_of(answers.results(), has_unknown)) {
+  Names names;
+  for (const v1::TokenRow& row : probe.tokens().rows()) {
+    names.insert(names.end(), row.tokens().begin(), row.tokens().end());
+  }
+  if (names.empty() || Missing(names, nodes_->names().features).size() < names.size()) {
     return absl::OkStatus();
   }
   return absl::InvalidArgumentError(

@@ -47,7 +47,7 @@ class Input {
 
   // Fails if the model knows none of the names in the first of these prepared rows. They would
   // teach it that nothing ever happens.
-  absl::Status CheckSomeAreKnown(const v1::Model& model, const v1::Rows& rows) const;
+  absl::Status CheckSomeAreKnown(const v1::Rows& rows) const;
 
   const formats::RowReader& reader() const { return *reader_; }
   // The share of the input that has been read, unless it is a pipe.

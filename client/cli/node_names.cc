@@ -56,10 +56,16 @@ absl::Status ModelNodes::Respell(Names& typed) {
   RETURN_IF_ERROR(Fetch());
   const Names all = names_.All();
   if (Missing(typed, all).empty()) return absl::OkStatus();
-  formats::Spellings spellings;
-  for (const std::string& name : all) spellings.Add(name);
+  // Apart, or a topic named after a word would make letter case matter for all names.
+  formats::Spellings features;
+  formats::Spellings causes;
+  for (const std::string& name : names_.features) features.Add(name);
+  for (const std::string& name : names_.causes) causes.Add(name);
   for (std::string& name : typed) {
-    if (const std::string* const spelling = spellings.FindInAnyCase(name)) name = *spelling;
+    if (std::ranges::count(all, name) > 0) continue;
+    const std::string* spelling = features.FindInAnyCase(name);
+    if (spelling == nullptr) spelling = causes.FindInAnyCase(name);
+    if (spelling != nullptr) name = *spelling;
   }
   return absl::OkStatus();
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -29,18 +30,20 @@ using Examples = std::map<uint32_t, std::vector<Example>>;
 // The start of row `i` as a reader would see it. `graph` names the features of numbered rows.
 std::string RowText(const v1::Rows& rows, int i, const v1::Graph& graph) {
   std::string text;
-  const auto add = [&](const std::string& token) {
+  const auto add = [&](const std::string& token, const auto& counts, int at) {
+    if (!counts.empty() && counts[at] == 0) return;
     if (text.size() <= kExampleBytes) absl::StrAppend(&text, text.empty() ? "" : ", ", token);
   };
   if (rows.has_text()) text = rows.text().rows(i).substr(0, kExampleBytes + 1);
   if (rows.has_tokens()) {
-    for (const std::string& token : rows.tokens().rows(i).tokens()) add(token);
+    const v1::TokenRow& row = rows.tokens().rows(i);
+    for (int at = 0; at < row.tokens_size(); ++at) add(row.tokens(at), row.counts(), at);
   }
   if (rows.has_sparse()) {
     const v1::SparseRows& sparse = rows.sparse();
     for (uint32_t at = sparse.row_starts(i); at < sparse.row_starts(i + 1); ++at) {
       const uint32_t id = sparse.feature_ids(at);
-      if (id < static_cast<uint32_t>(graph.nodes_size())) add(graph.nodes(id).name());
+      if (std::cmp_less(id, graph.nodes_size())) add(graph.nodes(id).name(), sparse.counts(), at);
     }
   }
   if (text.size() <= kExampleBytes) return text;

@@ -110,7 +110,7 @@ absl::Status TrainingPasses::SendBatch(formats::RowSpool::Pass& pass, uint64_t& 
   if (!more) return absl::InternalError("a pass over the input ended early");
   RETURN_IF_ERROR(input_.Prepare(rows));
   if (run_.rows_sent() == 0 && !model_.open_vocabulary()) {
-    RETURN_IF_ERROR(input_.CheckSomeAreKnown(model_, rows));
+    RETURN_IF_ERROR(input_.CheckSomeAreKnown(rows));
   }
   const size_t count = client::RowCount(rows);
   rows_left -= count;

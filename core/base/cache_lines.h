@@ -1,7 +1,7 @@
 #ifndef BELIEFNET_CORE_BASE_CACHE_LINES_H_
 #define BELIEFNET_CORE_BASE_CACHE_LINES_H_
 
-// Hints for memory that is not in this core's cache. None is needed for a right result.
+// Quicker ways to memory that is not in this core's cache.
 //
 // An ordinary store waits until every other core has given up the line. Between cores that share no
 // cache that takes about 8 ns a line, which prefetching does not hide. Over a run of 16 KiB or

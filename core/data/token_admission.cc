@@ -75,6 +75,8 @@ Vocabulary TokenAdmission::Start(const Vocabulary& seen, std::span<const std::st
     const std::string token = seen.Name(id);
     if (const std::optional<FeatureId> member = vocabulary.Find(token)) {
       new_ids[id] = *member;
+    } else if (row_counts[id] == 0) {
+      continue;  // Rows have only called it absent or unobserved.
     } else if (row_counts[id] > options_.max_row_share * static_cast<double>(rows.size())) {
       too_common_.push_back(Hash(token));
     } else if (row_counts[id] >= min_rows && vocabulary.size() < options_.max_size) {

@@ -143,17 +143,20 @@ void ClosedFormStep(const RowStatistics& statistics, const Schedule& schedule, d
   const bool by_past = old > 0.25;
   const float scale = distinct_rows / memory.leak_mass / (by_past ? old : 1);
   const auto raise = [&](NodeId node, Record record) {
+    // Imputed counts have the discount and the prior in them already. Applied to those again, both
+    // would grow with every step.
+    const double unobserved = counts.UnobservedRows(node, record);
+    const float observed_share = std::max(1 - unobserved / statistics.rows(), 0.0);
     float given_up = 0;
     counts.ForEachEdge(node, record, [&](size_t j, const Parameters::Edge& edge, float count) {
       const float mass = memory.cause_mass[edge.parent];
       const float occurrences = scale * (parameters.Weight(edge) * mass + (by_past ? 0 : count));
-      const float lost = edge.locked() ? 0 : count * discount / (occurrences + discount);
+      const float lost =
+          edge.locked() ? 0 : observed_share * count * discount / (occurrences + discount);
       given_up += lost;
       parameters.RaiseEdge(node, j, (count - lost) / mass);
     });
-    // An imputed count has the prior in it already. Added again, it would grow with every step.
-    const double leak_count =
-        std::max(counts.Leak(node, record) - prior * counts.UnobservedRows(node, record), 0.0);
+    const double leak_count = std::max(counts.Leak(node, record) - prior * unobserved, 0.0);
     parameters.RaiseLeak(node, (leak_count + kDiscountToLeak * given_up) / memory.leak_mass);
   };
   if (imputing) {

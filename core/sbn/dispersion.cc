@@ -21,13 +21,15 @@ struct Split {
   HeldOutSplit validation;
 };
 
-// Every eighth row is for validation.
+// Every eighth row is for validation. The trial models have none of the causes that rows speak of.
 Split SplitRows(RowSpan rows) {
   RowBatch training;
   RowBatch validation;
   for (size_t index = 0; index < rows.size(); ++index) {
     Row row = rows[index];
-    row.evidence = {};
+    const auto on_causes = std::ranges::partition_point(
+        row.evidence, [](const Evidence& item) { return !item.node.hidden(); });
+    row.evidence = {row.evidence.begin(), on_causes};
     (index % 8 == 0 ? validation : training).Add(row);
   }
   return {std::move(training), SplitTokens(validation, /*counts=*/true)};

@@ -22,7 +22,7 @@ class OuterProducts {
   // Different samples may be set at the same time.
   void SetInputs(size_t sample, SparseVector inputs);
   float* residuals(size_t sample) { return residuals_[sample]; }
-  // Makes it quicker to set these samples' residuals.
+  // Zeroes these samples' residuals, which makes it quicker to set them.
   void Claim(size_t first_sample, size_t samples);
   float* omegas(size_t sample) { return omegas_[sample]; }
 

@@ -118,9 +118,10 @@ absl::StatusOr<std::shared_ptr<HostedModel>> Registry::Find(std::string_view nam
 
 absl::StatusOr<std::shared_ptr<const Snapshot>> Registry::Read(std::string_view name,
                                                                uint64_t min_version,
-                                                               const WorkContext& work) const {
+                                                               const WorkContext& work,
+                                                               bool ignore_pin) const {
   ASSIGN_OR_RETURN(const std::shared_ptr<HostedModel> model, Find(name));
-  return model->Read(min_version, work);
+  return model->Read(min_version, work, ignore_pin);
 }
 
 std::vector<std::shared_ptr<HostedModel>> Registry::List(std::string_view after_id,

@@ -37,7 +37,8 @@ class Registry {
   absl::StatusOr<std::shared_ptr<HostedModel>> Find(std::string_view name) const;
   // Find, and then HostedModel::Read.
   absl::StatusOr<std::shared_ptr<const Snapshot>> Read(std::string_view name, uint64_t min_version,
-                                                       const WorkContext& work) const;
+                                                       const WorkContext& work,
+                                                       bool ignore_pin = false) const;
   // At most `count` models, in order of id, starting after `after_id`.
   std::vector<std::shared_ptr<HostedModel>> List(std::string_view after_id = {},
                                                  size_t count = SIZE_MAX) const;

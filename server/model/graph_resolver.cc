@@ -128,8 +128,9 @@ void KeepLocks(const v1::Graph& set, const Network& current, NetworkEdit& edit) 
   for (int i = 0; i < set.nodes_size(); ++i) {
     auto& [node, to] = edit.set_nodes[i];
     const std::vector<Network::Node>& nodes = node.hidden() ? current.causes : current.features;
-    if (!set.nodes(i).has_locked() && node.index < nodes.size())
+    if (!set.nodes(i).has_locked() && node.index < nodes.size()) {
       to.locked = nodes[node.index].locked;
+    }
   }
   EdgeSet locked;
   for (const Network::Edge& edge : current.edges) {

@@ -32,10 +32,12 @@ uint64_t Lexicon::bytes() const {
 
 void Lexicon::TakeWarmUpRows(const RowParser& parser, bool is_text, ParsedRows& parsed) {
   saw_text_ = saw_text_ || is_text;
-  if (!open() || parsed.unknown.empty()) return;
-  for (const UnknownToken& unknown : parsed.unknown) {
-    if (!features_.Find(unknown.token)) features_.Add(unknown.token);
-  }
+  if (!open() || (parsed.unknown.empty() && parsed.mentioned.empty())) return;
+  const auto add = [this](absl::string_view token) {
+    if (!features_.Find(token)) features_.Add(token);
+  };
+  for (const UnknownToken& unknown : parsed.unknown) add(unknown.token);
+  std::ranges::for_each(parsed.mentioned, add);
   shared_features_.reset();
   parsed = Resolve(parser);
 }

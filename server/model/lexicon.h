@@ -37,7 +37,7 @@ class Lexicon {
     return parser.Resolve({features_, causes(), open()});
   }
 
-  // Adds every token of `parsed` to an open vocabulary, and resolves the rows again.
+  // Adds every name in `parsed` to an open vocabulary, and resolves the rows again.
   void TakeWarmUpRows(const RowParser& parser, bool is_text, ParsedRows& parsed);
   // Settles the vocabulary and renumbers `rows` to match.
   absl::Status EndWarmUp(const v1::ModelSpec& spec, RowBatch& rows);

@@ -1,6 +1,7 @@
 #include "server/model/model_state.h"
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 #include <utility>
 #include <vector>
@@ -8,6 +9,7 @@
 #include "core/base/status_macros.h"
 #include "server/model/errors.h"
 #include "server/model/evaluation.h"
+#include "server/model/graph_names.h"
 #include "server/model/graph_resolver.h"
 #include "server/model/spec.h"
 
@@ -150,22 +152,24 @@ absl::StatusOr<v1::ApplyStatisticsResponse> ModelState::ApplyStatistics(
 
 absl::Status ModelState::Change(const v1::UpdateModelRequest& request) {
   RETURN_IF_ERROR(CheckSettings(request.settings()));
-  std::vector<CauseId> labelled;
+  std::map<CauseId, std::string> labels;  // The request's own order differs between processes.
   for (const auto& [name, label] : request.labels()) {
-    const std::optional<CauseId> cause = lexicon_.causes().Find(name);
+    const std::optional<CauseId> cause = FindCause(name, lexicon_.features(), lexicon_.causes());
     if (!cause) {
       RETURN_IF_ERROR(RequireBuilt());
       return absl::NotFoundError(absl::StrCat("the model has no cause ", Quote(name),
                                               DidYouMean(name, {&lexicon_.causes()})));
     }
-    if (label.empty()) continue;
-    RETURN_IF_ERROR(CheckName(label, "a label"));
-    labelled.push_back(*cause);
+    if (!label.empty()) RETURN_IF_ERROR(CheckName(label, "a label"));
+    if (!labels.emplace(*cause, label).second) {
+      return Invalid("the cause ", Quote(name), " is labelled under both of its names");
+    }
   }
-  for (const auto& [name, label] : request.labels()) {
-    lexicon_.SetLabel(*lexicon_.causes().Find(name), label);
+  std::vector<CauseId> labelled;
+  for (const auto& [cause, label] : labels) {
+    lexicon_.SetLabel(cause, label);
+    if (!label.empty()) labelled.push_back(cause);
   }
-  std::ranges::sort(labelled);  // A map's order differs between processes.
   if (!warming_up() && !labelled.empty()) loop_->KeepCauses(labelled);
   settings_.MergeFrom(request.settings());
   NewVersion();
@@ -251,6 +255,8 @@ std::shared_ptr<const Snapshot> ModelState::TakeSnapshot() const {
 }
 
 void ModelState::KeepHostingSettings(const v1::Settings& replaced) {
+  settings_.clear_paused();
+  settings_.clear_kept_checkpoints();
   if (replaced.has_paused()) settings_.set_paused(replaced.paused());
   if (replaced.has_kept_checkpoints()) settings_.set_kept_checkpoints(replaced.kept_checkpoints());
 }

@@ -1,5 +1,6 @@
 // The ways a ModelState comes to be: from a spec, or from the bytes that Save wrote.
 
+#include <algorithm>
 #include <utility>
 
 #include "core/base/checksum.h"
@@ -42,12 +43,28 @@ void ReadMessage(ByteReader& in, Message& message) {
              "the spec or the settings cannot be parsed");
 }
 
+// In a new graph, a lock that is false says no more than none.
+std::string CanonicalBytes(const v1::Graph& given) {
+  const auto says_false = [](const auto& part) { return part.has_locked() && !part.locked(); };
+  if (std::ranges::none_of(given.nodes(), says_false) &&
+      std::ranges::none_of(given.edges(), says_false)) {
+    return given.SerializeAsString();
+  }
+  v1::Graph graph = given;
+  const auto clear = [&](auto& parts) {
+    for (auto& part : parts) {
+      if (says_false(part)) part.clear_locked();
+    }
+  };
+  clear(*graph.mutable_nodes());
+  clear(*graph.mutable_edges());
+  return graph.SerializeAsString();
+}
+
 }  // namespace
 
 uint64_t ModelState::SpecFingerprint(const v1::ModelSpec& spec) {
-  std::string bytes = CanonicalSpec(spec).SerializeAsString();
-  bytes += spec.graph().SerializeAsString();
-  return Checksum(bytes);
+  return Checksum(CanonicalSpec(spec).SerializeAsString() + CanonicalBytes(spec.graph()));
 }
 
 absl::StatusOr<std::unique_ptr<ModelState>> ModelState::Create(

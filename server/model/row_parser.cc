@@ -52,6 +52,7 @@ absl::Status CheckCounts(std::span<const float> counts) {
 void Append(const ParsedRows& part, ParsedRows& whole) {
   const auto first_row = static_cast<uint32_t>(whole.batch.size());
   for (const auto& [row, token] : part.unknown) whole.unknown.push_back({first_row + row, token});
+  whole.mentioned.insert(whole.mentioned.end(), part.mentioned.begin(), part.mentioned.end());
   whole.batch.Append(part.batch);
   whole.origins.insert(whole.origins.end(), part.origins.begin(), part.origins.end());
   whole.rejected.insert(whole.rejected.end(), part.rejected.begin(), part.rejected.end());
@@ -163,8 +164,14 @@ class RowParser::RowBuilder {
       counts_.push_back(count);
     } else if (count > 0) {
       parsed_.unknown.push_back({static_cast<uint32_t>(parsed_.batch.size()), token});
+    } else {
+      Mention(token, State::kAbsent);
     }
     return id.has_value();
+  }
+
+  void Mention(absl::string_view name, State state) {
+    if (open_ && state != unlisted_) parsed_.mentioned.push_back(name);
   }
 
   absl::Status ReadEvidence(const v1::Evidence& evidence) {
@@ -191,6 +198,9 @@ class RowParser::RowBuilder {
       const bool search = parsed_.rejected.empty();
       return Invalid("the model has no node ", Quote(name),
                      search ? DidYouMean(name, {&features_, &causes_}) : "");
+    } else {
+      RETURN_IF_ERROR(CheckName(name, "a name in the evidence"));
+      Mention(name, state);
     }
     return absl::OkStatus();
   }
@@ -317,6 +327,7 @@ ParsedRows RowParser::ResolveEach(size_t first, size_t last, const Names& names)
   RowBuilder builder(*this, names, parsed);
   for (auto index = static_cast<uint32_t>(first); index < last; ++index) {
     const size_t unknown_before = parsed.unknown.size();
+    const size_t mentioned_before = parsed.mentioned.size();
     const absl::Status status = builder.Add(static_cast<int>(index));
     if (status.ok()) {
       const auto unknown = static_cast<uint32_t>(parsed.unknown.size() - unknown_before);
@@ -324,6 +335,7 @@ ParsedRows RowParser::ResolveEach(size_t first, size_t last, const Names& names)
       continue;
     }
     parsed.unknown.resize(unknown_before);
+    parsed.mentioned.resize(mentioned_before);
     const std::string& id = RowId(rows_, index);
     const std::string row = id.empty() ? absl::StrCat(index) : Quote(id);
     parsed.rejected.push_back(

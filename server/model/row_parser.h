@@ -32,6 +32,9 @@ struct ParsedRows {
   std::vector<Origin> origins;
   // Their tokens that the vocabulary lacks, as views that last as long as the parser.
   std::vector<UnknownToken> unknown;
+  // The names that an open vocabulary lacks and that they call absent or unobserved, unlike the
+  // features that they do not list.
+  std::vector<absl::string_view> mentioned;
   std::vector<Rejection> rejected;
 };
 

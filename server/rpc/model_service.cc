@@ -113,9 +113,8 @@ class ModelService final : public v1::ModelService::Service {
   grpc::Status ExportGraph(grpc::ServerContext* context, const v1::ExportGraphRequest* request,
                            grpc::ServerWriter<v1::ExportGraphResponse>* writer) override {
     return gate_.Serve(context, __func__, Role::kRead, [&](const WorkContext& work) {
-      ASSIGN_OR_RETURN(const auto model, registry_.Find(request->name()));
-      ASSIGN_OR_RETURN(const auto snapshot,
-                       model->Read(request->min_version(), work, request->ignore_pin()));
+      ASSIGN_OR_RETURN(const auto snapshot, registry_.Read(request->name(), request->min_version(),
+                                                           work, request->ignore_pin()));
       return server::ExportGraph(*snapshot, *request, [&](const v1::ExportGraphResponse& part) {
         return Send(writer, part);
       });

@@ -175,6 +175,12 @@ absl::Status Infer(CommandLine& line) {
   for (Names* typed : {&flags.present, &flags.absent, &flags.unobserved}) {
     RETURN_IF_ERROR(nodes.Respell(*typed));
   }
+  // A name that a cause shares with a feature means the cause, so it fills in no blank.
+  for (Names* typed : {&flags.present, &flags.absent}) {
+    for (std::string& name : *typed) {
+      if (std::ranges::count(nodes.names().causes, name + " (cause)") > 0) name += " (cause)";
+    }
+  }
   const auto printer =
       PosteriorPrinter::Create(flags.format, described.causes(), one_case, flags.options);
   return one_case ? InferOneCase(flags, session, *printer) : InferRows(flags, session, *printer);

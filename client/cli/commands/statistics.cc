@@ -40,11 +40,10 @@ absl::Status Statistics(CommandLine& line) {
   client::Source<v1::Rows> rows;
   if (!paths.empty()) {
     ASSIGN_OR_RETURN(Input opened, Input::Open(session, paths, input_flags));
-    rows = [&model, input = std::make_shared<Input>(std::move(opened)),
+    rows = [input = std::make_shared<Input>(std::move(opened)),
             first = true]() mutable -> absl::StatusOr<std::optional<v1::Rows>> {
       ASSIGN_OR_RETURN(std::optional<v1::Rows> batch, input->Read(kBatchRows));
-      if (batch && std::exchange(first, false))
-        RETURN_IF_ERROR(input->CheckSomeAreKnown(model, *batch));
+      if (batch && std::exchange(first, false)) RETURN_IF_ERROR(input->CheckSomeAreKnown(*batch));
       return batch;
     };
   }

@@ -121,6 +121,45 @@ TEST_F(CaseLogTest, AFeatureThatIsNeverObservedKeepsItsLeak) {
   }
 }
 
+TEST_F(CaseLogTest, AFeatureThatIsNoLongerObservedKeepsItsLearnedEdges) {
+  const std::string header = "a,b,c,x,y,z\n";
+  WriteLog("full.csv", header, "1,1,1,0,0,0\n0,1,1,0,0,0\n0,0,0,1,1,1\n0,0,0,0,0,0\n0,0,0,0,0,0\n");
+  WriteLog("gaps.csv", header, ",1,1,0,0,0\n,0,0,1,1,1\n,0,0,0,0,0\n");
+  Out("beliefnet train m.bnet full.csv --epochs 20");
+  const auto chance_of_a = [&] {
+    const nlohmann::json answer =
+        Json("beliefnet infer m.bnet --present b,c --absent x,y,z --predict 1 --json");
+    return answer.at("predictions").at("a").get<double>();
+  };
+  const double before = chance_of_a();
+  EXPECT_NEAR(before, 0.5, 0.1);
+  Out("beliefnet train m.bnet gaps.csv --epochs 200 --no-early-stop");
+  EXPECT_NEAR(chance_of_a(), before, 0.03);
+}
+
+TEST_F(CaseLogTest, ATopicNamedLikeAWordLeavesThatWordAlone) {
+  WriteLog("log.baskets", "", "fever,cough,ache\nsneeze,sniffle,tears\nfever,ache\n");
+  Write("seeds.txt", "fever: fever\nSneeze: sneeze\n");
+  Out("beliefnet train m.bnet log.baskets --seed-words seeds.txt --layers 3 --epochs 3");
+  EXPECT_TRUE(Agree("m.bnet --present COUGH", "m.bnet --present cough"));
+  Write("case.csv", "fever,cough,sneeze\n,1,0\n");
+  const auto anomaly = [&](const std::string& name) {
+    return Json("beliefnet infer m.bnet case.csv --anomaly --json --present " + name).at("anomaly");
+  };
+  EXPECT_EQ(anomaly("fever"), anomaly("'fever (cause)'"));
+  EXPECT_THAT(Out("beliefnet set m.bnet --label 'fever (cause)=hot' && beliefnet topics m.bnet"),
+              HasSubstr("hot"));
+}
+
+TEST_F(CaseLogTest, TheReportShowsOnlyWhatIsPresent) {
+  Write("case.csv", "fever,cough,sneeze\n1,1,0\n");
+  Write("case.matrix", "1,1,0\n");
+  for (const std::string file : {"case.csv", "case.matrix"}) {
+    Out("beliefnet report clinic.bnet " + file + " --unlisted unobserved --to report.html");
+    EXPECT_THAT(Read("report.html"), HasSubstr("\"fever, cough\""));
+  }
+}
+
 TEST_F(CaseLogTest, SampledRowsReadBackWithTheEmptyOnes) {
   Out("beliefnet sample clinic.bnet --rows 100 --csv > rows.csv");
   EXPECT_EQ(

@@ -63,6 +63,10 @@ TEST_F(RemoteTest, UnderAPinTrainingMeetsTheNewestNodesAndQueriesThePinnedOnes) 
   Write("old.csv", "fever,cough,sneeze\n1,1,0\n");
   EXPECT_TRUE(Fails(remote_ + "train m old.csv", 2, "no column for the model's feature \"rash\""));
   EXPECT_EQ(Run(remote_ + "infer m old.csv").code, 0);
+  Write("foreign.text", "high temperature\n");
+  EXPECT_TRUE(Fails(remote_ + "train m foreign.text", 2, "none of its words is a feature"));
+  Write("new.text", "rash\n");
+  EXPECT_EQ(Run(remote_ + "train m new.text").code, 0);
 }
 
 TEST_F(RemoteTest, ManualUpdatesAndStatisticsTakeSteps) {

@@ -257,6 +257,17 @@ TEST(SbnStreamTest, ChoosesALargeDispersionForPoissonCountsGivenEnoughRows) {
   const RowBatch rows = Draw(*Import(poisson, network)->Snapshot(), 2000, 1);
   EXPECT_GT(ChooseDispersion({.num_features = 30}, rows, {}), 1);
   EXPECT_EQ(ChooseDispersion({.num_features = 30}, RowSpan(rows).subspan(0, 20), {}), 1);
+
+  RowBatch spelt_out;
+  for (size_t i = 0; i < rows.size(); ++i) {
+    std::vector<Evidence> zeros;
+    for (FeatureId id = 0; id < 30; ++id) {
+      if (std::ranges::count(rows[i].features, id) > 0) continue;
+      zeros.push_back({NodeId::Feature(id), State::kAbsent});
+    }
+    spelt_out.Add({rows[i].features, rows[i].counts, zeros, State::kUnobserved});
+  }
+  EXPECT_GT(ChooseDispersion({.num_features = 30}, spelt_out, {}), 1);
 }
 
 TEST(SbnStreamTest, ReportsTheDispersionThatRestoresAnExportedModel) {

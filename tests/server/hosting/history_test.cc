@@ -217,6 +217,18 @@ TEST_F(HostingTest, AnImportCreatesOrReplacesAndABadOneChangesNothing) {
                         "limit is 100"));
 }
 
+TEST_F(HostingTest, AnImportedFileDoesNotPauseTheModelThatItReplaces) {
+  Start();
+  v1::UpdateModelRequest pause;
+  pause.mutable_settings()->set_paused(true);
+  pause.mutable_settings()->set_kept_checkpoints(1);
+  ASSERT_OK(registry_->Create(TestModel("other"), {}));
+  ASSERT_OK(Model("other").Execute(pause, {}));
+  ASSERT_OK(registry_->Import("m", Model("other").Export({}, {}).value().bytes, true, {}));
+  EXPECT_FALSE(Describe().settings().paused());
+  EXPECT_FALSE(Describe().settings().has_kept_checkpoints());
+}
+
 TEST_F(HostingTest, WithoutADataDirectoryThereAreNoCheckpoints) {
   options_.data_dir.clear();
   Start();

@@ -353,6 +353,36 @@ TEST(EditGraphTest, ALockStaysUntilItIsNamed) {
   EXPECT_EQ(locks_after("locked: false"), 0);
 }
 
+TEST(WarmUpTest, KeepsWhatRowsSayOfANameBeforeItOccurs) {
+  // The leak of "late" after nine early rows, in a batch of their own, and one row that has it.
+  const auto leak_after = [](const std::string& early_rows) {
+    const auto state = Create("spec { layers: 1 features { min_rows: 1 } }").value();
+    for (int i = 0; i < 9; ++i) EXPECT_OK(Train(*state, "rows { " + early_rows + " }"));
+    EXPECT_OK(Train(*state, "flush: true rows { tokens { rows { tokens: ['aa', 'late'] } } }"));
+    const v1::Graph graph = ExportedGraph(*state);
+    EXPECT_EQ(std::ranges::count(graph.nodes(), "never", &v1::Node::name), 0);
+    return std::ranges::find(graph.nodes(), "late", &v1::Node::name)->value();
+  };
+  const std::string aa = "tokens { rows { tokens: 'aa' } } ";
+  const std::string blind = "unlisted: UNLISTED_UNOBSERVED ";
+  const double absent = leak_after(aa);
+  const double unobserved = leak_after(blind + aa);
+  EXPECT_GT(unobserved, absent + 0.05);
+  EXPECT_NEAR(leak_after(blind + aa + "evidence { absent: ['late', 'never'] }"), absent, 0.01);
+  EXPECT_NEAR(leak_after(blind + "tokens { rows { tokens: ['aa', 'late'] counts: [1, 0] } }"),
+              absent, 0.01);
+  EXPECT_NEAR(leak_after(aa + "evidence { unobserved: 'late' }"), unobserved, 0.01);
+}
+
+TEST(SpecTest, ALockThatIsFalseIsNoLock) {
+  const auto fingerprint = [](const std::string& lock) {
+    const std::string spec = "graph { edges { parent: 'flu' child: 'fever' " + lock + " } }";
+    return ModelState::SpecFingerprint(Text{spec}.As<v1::ModelSpec>());
+  };
+  EXPECT_EQ(fingerprint("locked: false"), fingerprint(""));
+  EXPECT_NE(fingerprint("locked: true"), fingerprint(""));
+}
+
 TEST(EditGraphTest, ACauseNamedLikeAFeatureGoesByItsExportedName) {
   ASSERT_OK_AND_ASSIGN(const auto state,
                        Create("spec { layers: 3 seed_topics { name: 'xaa' tokens: 'xaa' } }"));

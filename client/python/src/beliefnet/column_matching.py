@@ -18,7 +18,12 @@ def match_columns(
         return rows
     state = calls.get_model(model)
     if rows.column_names is None:
-        width, count = rows.matrix.shape[1], (state if ignore_pin else serving(state)).feature_count
+        width, count = rows.matrix.shape[1], serving(state, ignore_pin=ignore_pin).feature_count
+        if count == 0:
+            raise ValueError(
+                "columns without names need a model with features: create it with features.count "
+                "or features.names"
+            )
         if width != count:
             raise ValueError(
                 f"a dense matrix has a column for each feature, but this has {width} and the model "

@@ -14,9 +14,9 @@ Fields = Mapping[str, Any]
 _PART_ITEMS = 10_000
 
 
-def serving(model: v1.Model) -> v1.Model | v1.Model.Pinned:
-    """Describes the version that answers queries."""
-    return model.pinned if model.HasField("pinned_version") else model
+def serving(model: v1.Model, *, ignore_pin: bool = False) -> v1.Model | v1.Model.Pinned:
+    """Describes the version that answers queries or, ignoring a pin, the one in training."""
+    return model.pinned if model.HasField("pinned_version") and not ignore_pin else model
 
 
 class ModelCalls:

@@ -78,7 +78,7 @@ class ModelHandle:
     def check_fit(self, rows: Rows, *, ignore_pin: bool) -> None:
         """Refuses rows that a `Client` would take, but not as the estimator's caller means them."""
         model = self.client.get_model(self.name)
-        count = (model if ignore_pin else serving(model)).feature_count
+        count = serving(model, ignore_pin=ignore_pin).feature_count
         if rows.matrix is not None and not rows.is_dense and rows.matrix.shape[1] != count:
             raise ValueError(f"X has {rows.matrix.shape[1]} features, but the model has {count}")
         if rows.has_words and model.spec.features.count:
