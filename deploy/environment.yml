@@ -28,13 +28,14 @@ dependencies:
   # The command line.
   - cli11
   - fast_float
+  - isa-l
   - mimalloc
   - nlohmann_json
   - simdjson
-  - zlib
   - zstd
   # The tests.
   - benchmark
   - gmock
   - gtest
   - openblas
+  - zlib

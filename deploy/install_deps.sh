@@ -13,11 +13,11 @@ for group in "${@:-build}"; do
         libabsl-dev libgrpc++-dev libprotobuf-dev libssl-dev
         libeigen3-dev libhwy-dev libicu-dev libxxhash-dev
         libsqlite3-dev libspdlog-dev prometheus-cpp-dev libcivetweb-dev civetweb
-        libcli11-dev libcsv-dev libfast-float-dev libmimalloc-dev libsimdjson-dev libzstd-dev
-        nlohmann-json3-dev zlib1g-dev
+        libcli11-dev libcsv-dev libfast-float-dev libisal-dev libmimalloc-dev libsimdjson-dev
+        libzstd-dev nlohmann-json3-dev
       ) ;;
     demo) packages+=(dict-foldoc) ;;
-    test) packages+=(libgtest-dev libgmock-dev libopenblas-dev openssl time) ;;
+    test) packages+=(libgtest-dev libgmock-dev libopenblas-dev openssl time zlib1g-dev) ;;
     package) packages+=(dpkg-dev file) ;;
     pipelines) packages+=(systemd) ;;
     python)

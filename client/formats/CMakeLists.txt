@@ -1,7 +1,7 @@
 find_package(ICU REQUIRED COMPONENTS uc)
-find_package(ZLIB REQUIRED)
 find_package(simdjson CONFIG REQUIRED)
 # The others have no CMake package that is the same everywhere.
+find_library(BELIEFNET_ISAL_LIBRARY isal REQUIRED)
 find_library(BELIEFNET_ZSTD_LIBRARY zstd REQUIRED)
 find_path(BELIEFNET_FAST_FLOAT_INCLUDE fast_float/fast_float.h REQUIRED)
 find_library(BELIEFNET_CSV_LIBRARY csv)
@@ -21,11 +21,10 @@ beliefnet_library(beliefnet_formats
           table_sample.cc text_parsers.cc word_lists.cc
   DEPS beliefnet::client absl::flat_hash_map absl::flat_hash_set absl::int128 absl::statusor
        absl::strings)
-target_link_libraries(beliefnet_formats PRIVATE ICU::uc ZLIB::ZLIB simdjson::simdjson
+target_link_libraries(beliefnet_formats PRIVATE ICU::uc simdjson::simdjson ${BELIEFNET_ISAL_LIBRARY}
                       ${BELIEFNET_ZSTD_LIBRARY} ${BELIEFNET_CSV_LIBRARY})
 target_include_directories(beliefnet_formats SYSTEM PRIVATE ${BELIEFNET_FAST_FLOAT_INCLUDE}
                            ${CMAKE_CURRENT_BINARY_DIR}/libcsv)
-target_compile_definitions(beliefnet_formats PRIVATE ZLIB_CONST)
 # These two hold the loops over sparse entries.
 set_source_files_properties(row_builder.cc sparse_parsers.cc PROPERTIES
                             COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)

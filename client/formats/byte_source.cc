@@ -1,10 +1,10 @@
 #include "client/formats/byte_source.h"
 
 #include <fcntl.h>
+#include <isa-l/igzip_lib.h>
 #include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <zlib.h>
 #include <zstd.h>
 
 #include <algorithm>
@@ -38,31 +38,39 @@ constexpr absl::string_view kZstdSkippableMagic = "\x50\x2A\x4D\x18";
 
 class Gzip final : public Decompressor {
  public:
-  Gzip() { inflateInit2(&stream_, MAX_WBITS + 16); }  // 16 selects the gzip wrapper.
-  ~Gzip() override { inflateEnd(&stream_); }
+  Gzip() { StartArchive(); }
 
   absl::StatusOr<size_t> Run(absl::string_view& in, absl::Span<char> out) override {
     if (!inside_archive_) {  // Like gzip itself, this passes over the zeros that pad a last block.
       in.remove_prefix(std::min(in.find_first_not_of('\0'), in.size()));
       if (in.empty()) return 0;
+      StartArchive();
     }
-    stream_.next_in = reinterpret_cast<const Bytef*>(in.data());
-    stream_.avail_in = in.size();
-    stream_.next_out = reinterpret_cast<Bytef*>(out.data());
-    stream_.avail_out = out.size();
-    const int result = inflate(&stream_, Z_NO_FLUSH);
-    if (result != Z_OK && result != Z_STREAM_END && result != Z_BUF_ERROR) {
-      return absl::DataLossError(
-          absl::StrCat("the gzip data is damaged: ", stream_.msg ? stream_.msg : zError(result)));
-    }
-    in.remove_prefix(in.size() - stream_.avail_in);
-    inside_archive_ = result != Z_STREAM_END;
-    if (!inside_archive_) inflateReset(&stream_);
-    return out.size() - stream_.avail_out;
+    state_.next_in = reinterpret_cast<uint8_t*>(const_cast<char*>(in.data()));
+    state_.avail_in = in.size();
+    state_.next_out = reinterpret_cast<uint8_t*>(out.data());
+    state_.avail_out = out.size();
+    // Left to isal_inflate, a header with a checksum of its own must come in one piece.
+    int result = in_header_ ? isal_read_gzip_header(&state_, &header_) : ISAL_DECOMP_OK;
+    in_header_ = result != ISAL_DECOMP_OK;
+    if (!in_header_) result = isal_inflate(&state_);
+    if (result < 0) return absl::DataLossError("the gzip data is damaged");
+    in.remove_prefix(in.size() - state_.avail_in);
+    inside_archive_ = state_.block_state != ISAL_BLOCK_FINISH;
+    return out.size() - state_.avail_out;
   }
 
  private:
-  z_stream stream_ = {};
+  void StartArchive() {
+    isal_inflate_init(&state_);
+    state_.crc_flag = ISAL_GZIP_NO_HDR_VER;
+    header_ = {};
+    in_header_ = true;
+  }
+
+  inflate_state state_ = {};
+  isal_gzip_header header_ = {};
+  bool in_header_ = true;
 };
 
 class Zstd final : public Decompressor {

@@ -7,11 +7,13 @@
 #include <zlib.h>
 #include <zstd.h>
 
+#include <chrono>
 #include <filesystem>
 #include <random>
 
 #include "absl/strings/str_cat.h"
 #include "beliefnet/rows.h"
+#include "client/formats/byte_source.h"
 #include "client/formats/input_limits.h"
 #include "tests/client/formats/scratch_files.h"
 #include "tests/status_matchers.h"
@@ -24,9 +26,10 @@ using testing::Contains;
 using testing::HasSubstr;
 using RowReaderTest = ScratchFiles;
 
-std::string Gzip(std::string text) {
+std::string Gzip(std::string text, gz_header header = {}, int level = 1) {
   z_stream stream = {};
-  deflateInit2(&stream, 1, Z_DEFLATED, MAX_WBITS + 16, 8, Z_DEFAULT_STRATEGY);
+  deflateInit2(&stream, level, Z_DEFLATED, MAX_WBITS + 16, 8, Z_DEFAULT_STRATEGY);
+  deflateSetHeader(&stream, &header);
   std::string out(deflateBound(&stream, text.size()), '\0');
   stream.next_in = reinterpret_cast<Bytef*>(text.data());
   stream.avail_in = text.size();
@@ -61,6 +64,41 @@ TEST_F(RowReaderTest, LinesOfAnyLengthAndEndingSurviveBuffersAndArchives) {
   EXPECT_EQ(report_.bytes_read, report_.bytes_total);
   EXPECT_TRUE(Read("unmarked.text", Gzip(text)) == lines);
   EXPECT_EQ(Read("padded.text", Gzip("a") + std::string(512, '\0')), Lines{"a"});
+}
+
+TEST_F(RowReaderTest, GzipArchivesWithAnyHeaderMayArriveInAnyPieces) {
+  std::mt19937 random(7);
+  Bytef field[] = "a field";
+  std::string text;
+  std::string archives;
+  for (int flags = 0; flags < 256; ++flags) {
+    gz_header header = {.extra_len = sizeof field, .hcrc = flags & 1};
+    if ((flags & 2) != 0) header.extra = field;
+    if ((flags & 4) != 0) header.name = field;
+    if ((flags & 8) != 0) header.comment = field;
+    std::string part(random() % 3 * 40, 'a');
+    for (char& letter : part) letter += random() % 3;
+    text += part;
+    archives += Gzip(part, header, random() % 10);
+  }
+  for (const size_t longest : {1, 12, 200}) {
+    int ends[2];
+    ASSERT_EQ(pipe(ends), 0);
+    ASSERT_OK_AND_ASSIGN(const auto source, ByteSource::Open(absl::StrCat("/dev/fd/", ends[0])));
+    std::string found;
+    for (absl::string_view rest = archives; !rest.empty();) {
+      rest.remove_prefix(
+          write(ends[1], rest.data(), std::min(rest.size(), 1 + random() % longest)));
+      for (size_t size = 1; size > 0;) {
+        char out[50];
+        ASSERT_OK_AND_ASSIGN(size, source->Read(out, std::chrono::steady_clock::now()));
+        found.append(out, size);
+      }
+    }
+    close(ends[0]);
+    close(ends[1]);
+    EXPECT_TRUE(found == text) << longest;
+  }
 }
 
 TEST_F(RowReaderTest, AnArchiveCutAnywhereIsAnError) {
