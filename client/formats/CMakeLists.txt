@@ -14,11 +14,11 @@ endif()
 configure_file(${BELIEFNET_CSV_HEADER} libcsv/csv.h COPYONLY)
 
 beliefnet_library(beliefnet_formats
-  SOURCES basket_header.cc bucket_store.cc byte_source.cc coordinate_parsers.cc csv_cell.cc
-          csv_splitter.cc errors.cc fields.cc file_reader.cc format.cc graph_tables.cc
-          input_files.cc json_parser.cc line_reader.cc row_builder.cc row_reader.cc row_spool.cc
-          sparse_parsers.cc spellings.cc table_header.cc table_layout.cc table_parser.cc
-          table_sample.cc text_parsers.cc word_lists.cc
+  SOURCES basket_checks.cc basket_header.cc bucket_store.cc byte_source.cc coordinate_parsers.cc
+          csv_cell.cc csv_splitter.cc errors.cc fields.cc file_reader.cc format.cc graph_tables.cc
+          input_files.cc json_parser.cc line_reader.cc matrix_columns.cc row_builder.cc
+          row_reader.cc row_spool.cc sparse_parsers.cc spellings.cc table_columns.cc table_header.cc
+          table_layout.cc table_parser.cc table_sample.cc text_parsers.cc word_lists.cc
   DEPS beliefnet::client absl::flat_hash_map absl::flat_hash_set absl::int128 absl::statusor
        absl::strings)
 target_link_libraries(beliefnet_formats PRIVATE ICU::uc simdjson::simdjson ${BELIEFNET_ISAL_LIBRARY}

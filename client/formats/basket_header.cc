@@ -27,19 +27,6 @@ ItemUses CountItems(SampleRecords records) {
   return uses;
 }
 
-// "Item 2" or "first_product", but not "hygiene articles", which is an item.
-bool IsItemName(absl::string_view name) {
-  bool has_noun = false;
-  for (const absl::string_view word : absl::StrSplit(name, absl::ByAnyChar(" _-.#()0123456789"))) {
-    if (IsOneOf(word, {"item", "items", "product", "products", "article", "articles", "sku"})) {
-      has_noun = true;
-    } else if (word.size() > 1 && !IsOneOf(word, {"first", "second", "third", "fourth", "name"})) {
-      return false;
-    }
-  }
-  return has_noun;
-}
-
 bool HasUsualNames(const SampleRecord& record) {
   const size_t names = std::count_if(record.cells.begin(), record.cells.end(), IsItemName);
   return IsBasketIdName(record.cell(0)) || (names > 0 && 2 * names >= record.filled());
@@ -75,6 +62,11 @@ absl::StatusOr<bool> StartsWithBasketHeader(SampleRecords records) {
   constexpr double kUnlikely = 0.01;
   const SampleRecord& first = records[0];
   const SampleRecords others = records.subspan(1);
+  // An index need not count up, once rows have been filtered or shuffled.
+  if (StartsWithIndexHeader(records) ||
+      (first.cell(0).empty() && others.size() >= kEnoughRecords && AllDiffer(others, 0))) {
+    return true;
+  }
   const ItemUses uses = CountItems(others);
   const auto recurs = [&](const std::string& cell) {
     return uses.contains(absl::AsciiStrToLower(cell));
@@ -94,6 +86,18 @@ absl::StatusOr<bool> StartsWithBasketHeader(SampleRecords records) {
   return Malformed("line ", first.line, ": nothing on it, such as ", Quoted(first.cell(0)),
                    ", is in any other basket; give --header if it names the columns, ",
                    "--skip-lines if it is a title, or --no-header if it is a basket");
+}
+
+bool IsItemName(absl::string_view name) {
+  bool has_noun = false;
+  for (const absl::string_view word : absl::StrSplit(name, absl::ByAnyChar(" _-.#()0123456789"))) {
+    if (IsOneOf(word, {"item", "items", "product", "products", "article", "articles", "sku"})) {
+      has_noun = true;
+    } else if (word.size() > 1 && !IsOneOf(word, {"first", "second", "third", "fourth", "name"})) {
+      return false;
+    }
+  }
+  return has_noun;
 }
 
 bool IsBasketIdName(absl::string_view name) {

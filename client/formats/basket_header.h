@@ -11,6 +11,10 @@ namespace beliefnet::formats {
 // options to give, if it may be a header or a title and may also be a basket.
 absl::StatusOr<bool> StartsWithBasketHeader(SampleRecords records);
 
+// Whether `name` is that of a column of items: "Item 2" or "first_product", but not "hygiene
+// articles", which is an item.
+bool IsItemName(absl::string_view name);
+
 // Whether people commonly give `name` to a column of the ids of baskets.
 bool IsBasketIdName(absl::string_view name);
 

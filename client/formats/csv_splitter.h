@@ -20,8 +20,12 @@ struct Dialect {
   char separator = ',';
   // When false a quote is an ordinary character, as in most TSV files.
   bool quotes = true;
+  // No line so far has a quote, so the first that has may yet turn `quotes` on.
+  bool quotes_undecided = false;
   // 1.500 may be 1500, as where spreadsheets write semicolons, and so it is not read as a number.
   bool point_may_group = false;
+  // Other cells, such as 0,5, show that 1,500 is 1.5.
+  bool comma_is_decimal = false;
 };
 
 // Turns lines into the cells of records, by RFC 4180. Spaces around an unquoted cell are dropped.
@@ -33,6 +37,8 @@ class CsvSplitter {
 
   // Returns true if `line` ends a record. Its cells are valid while `line` is, until the next call.
   absl::StatusOr<bool> Add(const Line& line);
+  // Turns Dialect::quotes on for the lines that follow.
+  void UseQuotes() { dialect_.quotes = true; }
   // Fails if a quote is still open.
   absl::Status Finish() const;
 
@@ -52,7 +58,7 @@ class CsvSplitter {
   bool Feed(const Line& line);
   absl::Status Unclosed() const;
 
-  const Dialect dialect_;
+  Dialect dialect_;
   const std::unique_ptr<csv_parser> parser_;
   std::vector<absl::string_view> cells_;
   // What libcsv has found of the record: the cells, one after another, and where each ends.

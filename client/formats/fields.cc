@@ -56,13 +56,14 @@ std::optional<double> ParseNumber(absl::string_view text) {
   return value;
 }
 
-std::optional<double> ParseNumberWithDecimalComma(absl::string_view text) {
+std::optional<double> ParseNumberWithDecimalComma(absl::string_view text, bool comma_is_decimal) {
   if (const std::optional<double> value = ParseNumber(text)) return value;
   const size_t comma = text.find(',');
   if (comma == text.npos) return std::nullopt;
   const std::optional<double> whole = ParseNumber(text.substr(0, comma));
   const absl::string_view fraction = text.substr(comma + 1);
-  if (whole != 0.0 && fraction.size() == 3 && ParseWhole(fraction)) return std::nullopt;
+  if (!comma_is_decimal && whole != 0.0 && fraction.size() == 3 && ParseWhole(fraction))
+    return std::nullopt;
   std::string with_point(text);
   with_point[comma] = '.';
   return ParseNumber(with_point);

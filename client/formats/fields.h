@@ -33,8 +33,9 @@ absl::string_view TakeWord(absl::string_view& rest);
 std::optional<uint64_t> ParseWhole(absl::string_view text);
 // Infinity and NaN are not numbers.
 std::optional<double> ParseNumber(absl::string_view text);
-// Also reads "0,5". "1,234" is not a number, because it could be either of two.
-std::optional<double> ParseNumberWithDecimalComma(absl::string_view text);
+// Also reads "0,5". "1,234" could be either of two numbers, and is none unless `comma_is_decimal`.
+std::optional<double> ParseNumberWithDecimalComma(absl::string_view text,
+                                                  bool comma_is_decimal = false);
 // true or yes, false or no, in any letter case.
 std::optional<bool> ParseTruth(absl::string_view text);
 

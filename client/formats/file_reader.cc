@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "absl/strings/escaping.h"
+#include "absl/strings/strip.h"
 #include "client/formats/coordinate_parsers.h"
 #include "client/formats/errors.h"
 #include "client/formats/json_parser.h"
@@ -65,7 +66,7 @@ FileReader::FileReader(const InputFile& file, std::string name, std::unique_ptr<
     : file_(file), name_(std::move(name)), lines_(std::move(source)), builder_(builder) {}
 
 absl::StatusOr<FileReader::Progress> FileReader::Step(Deadline deadline) {
-  if (!parser_) return GatherHead(deadline);
+  if (!parser_ || looking_ahead_) return GatherHead(deadline);
   const absl::StatusOr<bool> added = parser_->AddHeldRow();
   if (!added.ok()) return At(name_, 0, added.status());
   if (*added) return Progress::kGoing;
@@ -82,6 +83,14 @@ absl::StatusOr<FileReader::Progress> FileReader::Step(Deadline deadline) {
       RETURN_IF_ERROR(At(name_, 0, parser_->Finish()));
       return Progress::kGoing;
     }
+    if (parser_->NeedsLookahead(line)) {
+      looking_ahead_ = true;
+      head_ = Head();
+      head_.Add(line);
+      next_in_head_ = 0;
+      head_deadline_ = std::chrono::steady_clock::now() + kHeadWait;
+      return Progress::kGoing;
+    }
   }
   absl::Status status = CheckText(line.text);
   if (status.ok()) status = parser_->ParseLine(line);
@@ -94,6 +103,7 @@ absl::StatusOr<bool> FileReader::NextLine(Deadline deadline, Line& line) {
     const absl::StatusOr<bool> found = lines_.Next(deadline, line);
     if (!found.ok()) return At(name_, 0, found.status());
     if (!*found) return false;
+    absl::ConsumePrefix(&line.text, kByteOrderMark);  // Each of several joined files may have one.
     if (line.number > builder_.options().skip_lines) return true;
   }
 }
@@ -111,9 +121,13 @@ absl::StatusOr<FileReader::Progress> FileReader::GatherHead(Deadline deadline) {
       head_.Add(line);
     } else if (!lines_.ended()) {
       if (now < head_deadline_) return Progress::kSilent;
-      if (HeadShowsRow()) break;
+      if (looking_ahead_ || HeadShowsRow()) break;
       head_deadline_ = kNoDeadline;
     }
+  }
+  if (std::exchange(looking_ahead_, false)) {
+    parser_->LookAhead(head_);
+    return Progress::kGoing;
   }
   ParserOrError parser = MakeParser();
   if (!parser.ok()) return At(name_, 0, parser.status());

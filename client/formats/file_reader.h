@@ -49,6 +49,7 @@ class FileReader {
   Deadline head_deadline_ = kNoDeadline;
   size_t next_in_head_ = 0;
   std::unique_ptr<RowParser> parser_;
+  bool looking_ahead_ = false;
   bool finished_ = false;
 };
 

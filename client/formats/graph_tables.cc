@@ -50,7 +50,13 @@ class Table {
     // Export quotes a name with a NUL. Anywhere else it is a sign of damage.
     if (!splitter_->quoted()) RETURN_IF_ERROR(CheckText(line.text));
     if (!complete || splitter_->extent() == 0) return false;
-    if (splitter_->extent() > width_) {
+    // R's write.table puts a number in quotes before each row, and no cell for it in the header.
+    const bool numbered = splitter_->cells().size() == width_ + 1 && separator_ != ',' &&
+                          absl::StartsWith(line.text, "\"") && ParseWhole(splitter_->cells()[0]);
+    if (rows_ == 0) has_row_names_ = numbered && splitter_->extent() > width_;
+    if (has_row_names_ && !numbered)
+      return Malformed("the row lacks the number that those above start with, or a cell");
+    if (splitter_->extent() > width_ + has_row_names_) {
       return Malformed("the row has ", splitter_->extent(), " cells and the header has ", width_,
                        "; quote a name that holds the separator, and write 0.5, not 0,5");
     }
@@ -69,7 +75,7 @@ class Table {
   }
 
   absl::StatusOr<v1::Role> Role() const {
-    const absl::string_view role = Trimmed(Cell(role_column_));
+    const absl::string_view role = OptionalCell(role_column_);
     if (role.empty()) return v1::ROLE_UNSPECIFIED;
     if (absl::EqualsIgnoreCase(role, "observed")) return v1::ROLE_OBSERVED;
     if (absl::EqualsIgnoreCase(role, "hidden")) return v1::ROLE_HIDDEN;
@@ -79,12 +85,12 @@ class Table {
   // Fills the fields that a Node and an Edge share.
   template <typename Message>
   absl::Status SetValue(Message& message) {
-    if (const absl::string_view cell = Trimmed(Cell(value_column_)); !cell.empty()) {
+    if (const absl::string_view cell = OptionalCell(value_column_); !cell.empty()) {
       ASSIGN_OR_RETURN(const double value, ParseValue(cell));
       message.set_value(value);
       sum_ += value;
     }
-    if (const absl::string_view cell = Trimmed(Cell(locked_column_)); !cell.empty()) {
+    if (const absl::string_view cell = OptionalCell(locked_column_); !cell.empty()) {
       const std::optional<double> locked = ParseCell(cell, {});
       if (!locked || (*locked != 0 && *locked != 1)) {
         return Malformed("locked is ", Quoted(cell), ", not true or false");
@@ -96,7 +102,15 @@ class Table {
 
  private:
   absl::string_view Cell(std::optional<size_t> column) const {
-    return column && *column < splitter_->cells().size() ? splitter_->cells()[*column] : "";
+    if (!column) return "";
+    const size_t index = *column + has_row_names_;
+    return index < splitter_->cells().size() ? splitter_->cells()[index] : "";
+  }
+
+  // Empty where R leaves it open.
+  absl::string_view OptionalCell(std::optional<size_t> column) const {
+    const absl::string_view cell = Trimmed(Cell(column));
+    return cell == kMissingInR ? "" : cell;
   }
 
   bool IsUnitsRow() const {
@@ -133,6 +147,7 @@ class Table {
       }
       if (key_columns_.size() < schema_.keys.size()) continue;
       splitter_.emplace(Dialect{separator});
+      separator_ = separator;
       width_ = splitter.extent();
       return FindOptionalColumns(header);
     }
@@ -168,7 +183,9 @@ class Table {
     const bool is_chance = family_ == Family::kNoisyOr;
     absl::string_view digits = cell;
     const bool percent = is_chance && absl::ConsumeSuffix(&digits, "%");
-    const std::optional<double> number = ParseNumberWithDecimalComma(Trimmed(digits));
+    // Semicolons go with decimal commas, and no value runs into the thousands.
+    const std::optional<double> number =
+        ParseNumberWithDecimalComma(Trimmed(digits), separator_ == ';');
     const char* const name = schema_.value(*family_);
     if (!number) {
       return Malformed("the ", name, " ", Quoted(cell),
@@ -185,7 +202,9 @@ class Table {
   const Family preferred_;
   // Set once the header is found.
   std::optional<CsvSplitter> splitter_;
+  char separator_ = ',';
   size_t width_ = 0;
+  bool has_row_names_ = false;
   std::vector<size_t> key_columns_;
   std::optional<size_t> role_column_;
   std::optional<size_t> value_column_;

@@ -18,6 +18,12 @@ namespace {
 
 namespace fs = std::filesystem;
 
+// gensim saves corpus.mm.index and corpus.lda-c.vocab beside a corpus.
+bool AccompaniesCorpus(const fs::path& path) {
+  return (path.extension() == ".index" || path.extension() == ".vocab") &&
+         FormatOfPath(path.stem().string()).has_value();
+}
+
 absl::Status Walk(const fs::path& folder, InputFiles& found) {
   std::error_code error;
   std::vector<fs::directory_entry> entries;
@@ -30,6 +36,8 @@ absl::Status Walk(const fs::path& folder, InputFiles& found) {
     const std::string path = entry.path().string();
     if (entry.path().filename().string()[0] == '.') {
       found.skipped.push_back({path, "it is hidden"});
+    } else if (AccompaniesCorpus(entry.path())) {
+      found.skipped.push_back({path, "it is the index or the --vocab of a corpus"});
     } else if (entry.is_regular_file(error)) {
       const uint64_t bytes = entry.file_size(error);
       found.files.push_back({.path = path, .bytes = error ? 0 : bytes});

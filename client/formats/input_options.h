@@ -31,7 +31,7 @@ struct InputOptions {
   // --text-column, repeatable: names, or numbers from 1, of the columns or JSON fields that are
   // joined to make a row's text.
   std::vector<std::string> text_columns;
-  // --id-column: the column or JSON field that holds a row's id.
+  // --id-column: the column or JSON field that holds a row's id. In a table it may be "none".
   std::string id_column;
   // --label-column, repeatable: the columns of a matrix that are not features, or "none". When
   // empty their names decide.

@@ -14,6 +14,7 @@
 #include "client/formats/fields.h"
 #include "client/formats/input_limits.h"
 #include "client/formats/status_macros.h"
+#include "client/formats/table_sample.h"
 
 namespace beliefnet::formats {
 namespace {
@@ -42,8 +43,23 @@ std::optional<element> Find(object record, const std::string& name) {
 }
 
 absl::Status OneArray() {
-  return Malformed("this is one array of objects, and JSON Lines has one object a line; ",
-                   "jq -c '.[]' converts it");
+  return Malformed(
+      "this is one array of rows, and JSON Lines has one string or one object a line; ",
+      "jq -c '.[]' converts it");
+}
+
+absl::Status Unparsed(absl::string_view line, simdjson::error_code error) {
+  if (line == "[") return OneArray();
+  const char* cause = "JSON Lines needs one whole JSON value on each line";
+  if (error == simdjson::STRING_ERROR) {
+    cause = "a string has a bad escape, such as half of a surrogate pair";
+  } else if (absl::EndsWith(line, "}") &&
+             (absl::StrContains(line, "NaN") || absl::StrContains(line, "Infinity"))) {
+    cause = "JSON has null in place of NaN and Infinity";
+  } else if (error == simdjson::NUMBER_ERROR) {
+    cause = "a number is malformed or past 64 bits";
+  }
+  return Malformed(cause, "; the line is ", Quoted(line), ". ", simdjson::error_message(error));
 }
 
 class JsonLinesParser final : public RowParser {
@@ -61,14 +77,21 @@ class JsonLinesParser final : public RowParser {
     if (error == simdjson::DEPTH_ERROR) {
       return PastLimit("the JSON nests deeper than the limit of ", kMaxJsonDepth, " levels");
     }
-    if (error != simdjson::SUCCESS) {
-      if (Trimmed(line.text) == "[") return OneArray();
-      return Malformed("JSON Lines needs one whole JSON value on each line, and this has ",
-                       Quoted(line.text), ". ", simdjson::error_message(error));
-    }
+    if (error != simdjson::SUCCESS) return Unparsed(Trimmed(line.text), error);
+    ++lines_;
     if (object record; value.get(record) == simdjson::SUCCESS) return AddRecord(record);
     RETURN_IF_ERROR(AddContent(value));
     return EndRow("");
+  }
+
+  // Only the whole file shows that its arrays are not lists of tokens.
+  absl::Status Finish() override {
+    if (lines_ == 1 && has_sentences_) return OneArray();
+    if (bits_ == tokens_ && bits_ > 2 * lines_) {
+      return Malformed("the arrays hold only 0 and 1, but an array lists a row's tokens; for a ",
+                       "matrix, jq -r @csv converts them");
+    }
+    return absl::OkStatus();
   }
 
  private:
@@ -121,6 +144,8 @@ class JsonLinesParser final : public RowParser {
 
   absl::Status AddTokens(array tokens) {
     RETURN_IF_ERROR(UseForm(/*tokens=*/true));
+    const bool is_first_line = lines_ == 1 && fields_.empty();
+    size_t words = 0;
     for (const element token : tokens) {
       if (token.is_object() && fields_.empty()) {
         return OneArray();
@@ -128,7 +153,15 @@ class JsonLinesParser final : public RowParser {
       if (!token.is_string() && !token.is_int64()) {
         return Malformed(Quoted(AsText(token)), " is not a token");
       }
-      RETURN_IF_ERROR(builder_.AddItem(AsText(token), 1, LetterCase::kKeep));
+      const std::string name = AsText(token);
+      RETURN_IF_ERROR(builder_.AddItem(name, 1, LetterCase::kKeep));
+      ++tokens_;
+      bits_ += token.is_int64() && (name == "0" || name == "1");
+      if (is_first_line) words += CountWords(name);
+    }
+    if (words > 3 * tokens.size()) {
+      ASSIGN_OR_RETURN(const bool is_item, builder_.IsKnown(AsText(*tokens.begin())));
+      has_sentences_ = !is_item;
     }
     return absl::OkStatus();
   }
@@ -168,6 +201,12 @@ class JsonLinesParser final : public RowParser {
   std::vector<std::string> fields_;
   simdjson::dom::parser parser_;
   bool row_has_content_ = false;
+  uint64_t lines_ = 0;
+  // The elements of all arrays, and those that are 0 or 1.
+  uint64_t tokens_ = 0;
+  uint64_t bits_ = 0;
+  // Whether the first line is an array of strings that are too long for the names of items.
+  bool has_sentences_ = false;
 };
 
 }  // namespace

@@ -44,7 +44,7 @@ absl::StatusOr<bool> LineReader::Next(Deadline deadline, Line& line) {
                                                                                    : 1);
   line.number = ++lines_;
   start_ = scanned_ += line.ending.size();
-  if (lines_ == 1) absl::ConsumePrefix(&line.text, "\xEF\xBB\xBF");
+  if (lines_ == 1) absl::ConsumePrefix(&line.text, kByteOrderMark);
   return true;
 }
 

@@ -15,6 +15,8 @@
 
 namespace beliefnet::formats {
 
+inline constexpr absl::string_view kByteOrderMark = "\xEF\xBB\xBF";
+
 // `text` is followed in memory by `ending` or, where that is empty, by a NUL, so a scan for digits
 // needs no check for the end.
 struct Line {

@@ -22,6 +22,10 @@ class RowParser {
   // Ends one row that was held back and returns true, if one is ready. It is called until it
   // returns false before each line, and after Finish.
   virtual absl::StatusOr<bool> AddHeldRow() { return false; }
+  // Whether `line`, which is past the head, raises a question that only the lines after it answer.
+  // If so, LookAhead gets a new head that starts with `line`, before any of it is parsed.
+  virtual bool NeedsLookahead(const Line& /*line*/) const { return false; }
+  virtual void LookAhead(const Head& /*head*/) {}
   // Whether the rows after a malformed line are still right.
   virtual bool CanSkipLines() const { return true; }
 };

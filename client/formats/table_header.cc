@@ -90,15 +90,33 @@ absl::StatusOr<TableStart> FindNamedHeader(SampleRecords top,
       ". A column may also be given by its number from 1");
 }
 
+// How many cells of the first record are whole numbers above 1 and above all in unlike records. The
+// first column does not count, since it may hold ids.
+size_t CountOutsizedCells(SampleRecords records) {
+  const SampleRecord& first = records[0];
+  double largest = 1;
+  for (const SampleRecord& record : records) {
+    if (record.cells == first.cells) continue;
+    for (size_t column = 1; column < record.extent; ++column) {
+      largest = std::max(largest, ParseNumberWithDecimalComma(record.cells[column]).value_or(0));
+    }
+  }
+  return std::count_if(first.cells.begin() + 1, first.cells.end(), [=](const std::string& cell) {
+    return static_cast<double>(ParseWhole(cell).value_or(0)) > largest;
+  });
+}
+
+bool IsNumber(const std::string& cell) { return ParseNumber(cell).has_value(); }
+
 }  // namespace
 
 absl::StatusOr<TableStart> FindTableStart(const TableSample& sample, const InputOptions& options) {
   const SampleRecords records = sample.records;
   const SampleRecords top = records.subspan(0, kMaxTitleRecords);
   std::vector<std::string> names = options.text_columns;
-  names.push_back(options.id_column);
+  if (GivesColumn(options.id_column)) names.push_back(options.id_column);
   for (const std::string& name : options.label_columns) {
-    if (!absl::EqualsIgnoreCase(name, "none")) names.push_back(name);
+    if (GivesColumn(name)) names.push_back(name);
   }
   std::erase_if(names, [](const std::string& name) { return name.empty() || ParseWhole(name); });
   if (!names.empty()) {
@@ -122,6 +140,50 @@ absl::StatusOr<TableStart> FindTableStart(const TableSample& sample, const Input
                                ? options.header
                                : LooksLikeHeader(records.subspan(start), sample.dialect)};
 }
+
+void CompleteShortHeader(TableSample& sample) {
+  SampleRecord& first = sample.records[0];
+  const SampleRecords body = SampleRecords(sample.records).subspan(1);
+  const size_t width = first.cells.size() + 1;
+  const auto fits = [=](const SampleRecord& record) { return record.cells.size() == width; };
+  if (body.empty() || !std::ranges::all_of(body, fits) || first.filled() < first.cells.size() ||
+      std::ranges::any_of(first.cells, IsNumber) || !AllDiffer(body, 0)) {
+    return;
+  }
+  const std::vector<ColumnProfile> profiles = ProfileColumns(body, width, sample.dialect);
+  if (profiles.back().empty()) return;
+  // A cell too many may also come of a comma in a text or a number, or of a name left out.
+  const bool quoted_as_by_r = first.has_quote && body[0].has_quote && CountsByOne(body, 0);
+  const bool named_rows_of_numbers =
+      sample.dialect.separator != ',' && !IsIdName(first.cell(0)) &&
+      (profiles[0].numbers == 0 || (body.size() > 2 && CountsByOne(body, 0))) &&
+      std::all_of(profiles.begin() + 1, profiles.end(), [](auto& p) { return p.others == 0; });
+  if (!quoted_as_by_r && !named_rows_of_numbers) return;
+  first.cells.insert(first.cells.begin(), "");
+  ++first.extent;
+}
+
+bool StartsWithIndexHeader(SampleRecords records) {
+  const SampleRecord& first = records[0];
+  const absl::flat_hash_set<absl::string_view> names(first.cells.begin(), first.cells.end());
+  return first.cell(0).empty() && names.size() == first.extent && records.size() > 3 &&
+         CountsByOne(records.subspan(1), 0);
+}
+
+bool MayBeHeaderOfNumbers(SampleRecords records) {
+  const SampleRecord& first = records[0];
+  if (first.extent < 3) return false;
+  const bool counts = CountsUpward(first) && ParseWhole(first.cells[1]) <= uint64_t{2};
+  if (counts && first.extent > 3) return true;
+  return records.size() >= kEnoughRecords &&
+         CountOutsizedCells(records) >= (counts ? 1 : first.extent - 1);
+}
+
+bool CouldBeRow(SampleRecords records) {
+  return std::ranges::all_of(records[0].cells, IsNumber) && CountOutsizedCells(records) == 0;
+}
+
+bool IsNone(absl::string_view option) { return absl::EqualsIgnoreCase(option, "none"); }
 
 std::optional<size_t> FindColumn(const std::vector<std::string>& header, absl::string_view name) {
   auto found = std::find(header.begin(), header.end(), name);
@@ -151,8 +213,9 @@ bool IsTextName(absl::string_view name) {
 }
 
 bool IsIdName(absl::string_view name) {
-  return IsOneOf(name, {"id", "docid", "unnamed: 0"}) || absl::EndsWithIgnoreCase(name, "_id") ||
-         absl::EndsWithIgnoreCase(name, " id");
+  return IsOneOf(name, {"id", "docid", "userid", "customerid", "orderid", "transactionid",
+                        "unnamed: 0"}) ||
+         absl::EndsWithIgnoreCase(name, "_id") || absl::EndsWithIgnoreCase(name, " id");
 }
 
 bool IsLabelName(absl::string_view name) {

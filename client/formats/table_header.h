@@ -29,6 +29,22 @@ struct TableStart {
 // `sample` has a record. Fails if the options name a column that no header has.
 absl::StatusOr<TableStart> FindTableStart(const TableSample& sample, const InputOptions& options);
 
+// R's write.table gives its column of row names no cell in the header. This adds an empty one.
+void CompleteShortHeader(TableSample& sample);
+
+// Whether the first of `records` is a header, whatever its names, above an index: it starts with an
+// empty cell, below which the rows count up.
+bool StartsWithIndexHeader(SampleRecords records);
+
+// For a matrix whose first record has only numbers: whether these may name the columns, and
+// whether a row below may have the same.
+bool MayBeHeaderOfNumbers(SampleRecords records);
+bool CouldBeRow(SampleRecords records);
+
+// Whether the value of an option such as --id-column is "none", and whether it is a column.
+bool IsNone(absl::string_view option);
+inline bool GivesColumn(absl::string_view option) { return !option.empty() && !IsNone(option); }
+
 // The column called `name`, in any letter case.
 std::optional<size_t> FindColumn(const std::vector<std::string>& header, absl::string_view name);
 

@@ -25,6 +25,10 @@ struct TableLayout {
   uint64_t first_data_line = 0;
   // Empty when there is none.
   std::vector<std::string> header;
+  // Whether a record that equals the header is the header again, as where files were joined.
+  bool header_may_repeat = true;
+  // Whether NA at the end of a basket fills the row, and is not an item.
+  bool padded_by_r = false;
   // A record of text or of a matrix has at least this many cells, and nothing beyond the most.
   size_t fewest_cells = 0;
   size_t most_cells = 0;

@@ -27,6 +27,9 @@ inline bool IsTotalsLabel(absl::string_view cell) {
   return IsOneOf(cell, {"total", "total:", "totals", "grand total"});
 }
 
+// A common word too, so it labels totals only where the sums match.
+inline constexpr absl::string_view kPandasTotalsLabel = "All";
+
 // A spreadsheet may have rounded the total, or the cells that it adds up.
 inline bool IsRoundedSum(double total, double sum) {
   return std::abs(total - sum) <= 0.005 * std::abs(sum) + 1e-9;

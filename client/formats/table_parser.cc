@@ -7,11 +7,13 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
+#include "absl/strings/match.h"
 #include "absl/strings/strip.h"
 #include "client/formats/csv_cell.h"
 #include "client/formats/errors.h"
 #include "client/formats/fields.h"
 #include "client/formats/status_macros.h"
+#include "client/formats/table_header.h"
 #include "client/formats/table_margins.h"
 
 namespace beliefnet::formats {
@@ -42,12 +44,14 @@ class TableParser final : public RowParser {
 
   absl::Status ParseLine(const Line& line) override {
     ASSIGN_OR_RETURN(const bool complete, splitter_.Add(line));
-    if (!complete || splitter_.first_line() < layout_.first_data_line || splitter_.blank()) {
+    if (!complete || splitter_.first_line() < layout_.first_data_line) return absl::OkStatus();
+    const std::vector<absl::string_view>& cells = splitter_.cells();
+    if (splitter_.blank()) {
+      empty_lines_ += cells.size() > 1;
       return absl::OkStatus();
     }
-    const std::vector<absl::string_view>& cells = splitter_.cells();
-    if (std::equal(cells.begin(), cells.end(), layout_.header.begin(), layout_.header.end())) {
-      return absl::OkStatus();  // The header comes again where files were joined.
+    if (layout_.header_may_repeat && std::ranges::equal(cells, layout_.header)) {
+      return absl::OkStatus();
     }
     if (layout_.kind != TableKind::kBaskets) {
       RETURN_IF_ERROR(CheckWidth());
@@ -63,10 +67,32 @@ class TableParser final : public RowParser {
       RETURN_IF_ERROR(layout_.kind == TableKind::kMatrix ? AddCounts() : AddItems());
     }
     builder_.EndRow(Id());
+    ++rows_;
+    empty_lines_above_rows_ = empty_lines_;
     return absl::OkStatus();
   }
 
-  absl::Status Finish() override { return splitter_.Finish(); }
+  absl::Status Finish() override {
+    // Such a line is a spacer to a spreadsheet, but to pandas a row whose cells are all missing.
+    if (empty_lines_above_rows_ > 0) {
+      builder_.Note(absl::StrCat("passed over ", empty_lines_above_rows_,
+                                 empty_lines_above_rows_ == 1 ? " line" : " lines",
+                                 " with only separators, which later rows' numbers do not count; ",
+                                 "an id column keeps such a row"));
+    }
+    return splitter_.Finish();
+  }
+
+  bool NeedsLookahead(const Line& line) const override {
+    return quotes_undecided_ && absl::StrContains(line.text, '"');
+  }
+
+  void LookAhead(const Head& head) override {
+    quotes_undecided_ = false;
+    const char separator = layout_.dialect.separator;
+    const TableSample sample = SampleTable(head, separator, separator);
+    if (sample.dialect.quotes && !sample.records.empty()) splitter_.UseQuotes();
+  }
 
  private:
   absl::string_view Cell(size_t column) const {
@@ -102,13 +128,16 @@ class TableParser final : public RowParser {
   }
 
   absl::StatusOr<bool> IsTotalsRow() const {
-    if (!IsTotalsLabel(Cell(0))) return false;
+    const bool only_if_sums =
+        layout_.kind == TableKind::kMatrix && rows_ > 1 && Cell(0) == kPandasTotalsLabel;
+    if (!only_if_sums && !IsTotalsLabel(Cell(0))) return false;
     size_t sums = 0, others = 0;
     for (size_t i = 0; i < sums_.size(); ++i) {
       const auto value = ParseCell(Cell(layout_.number_columns[i]), layout_.dialect);
       if (value) ++(IsRoundedSum(*value, sums_[i]) ? sums : others);
     }
     if (sums > 0 && others == 0) return true;
+    if (only_if_sums) return false;
     // "Total" may be a text, or the id of one.
     if (layout_.kind == TableKind::kText && !Cell(layout_.columns[0]).empty()) return false;
     return Malformed("this looks like a row of totals, but not those of the rows above; remove or ",
@@ -116,7 +145,9 @@ class TableParser final : public RowParser {
   }
 
   absl::Status AddItems() {
-    for (size_t column = 0; column < splitter_.cells().size(); ++column) {
+    size_t extent = splitter_.extent();
+    while (layout_.padded_by_r && extent > 0 && Cell(extent - 1) == kMissingInR) --extent;
+    for (size_t column = 0; column < extent; ++column) {
       const absl::string_view item = Cell(column);
       if (item.empty() || column == layout_.id_column) continue;
       RETURN_IF_ERROR(builder_.AddItem(item, 1, LetterCase::kIgnoreInWords));
@@ -177,7 +208,12 @@ class TableParser final : public RowParser {
   std::vector<std::string> names_;
   // Of the layout's number columns, so far.
   std::vector<double> sums_;
+  uint64_t rows_ = 0;
+  // Lines with only separators: so far, and above the latest row.
+  uint64_t empty_lines_ = 0;
+  uint64_t empty_lines_above_rows_ = 0;
   bool noted_missing_ = false;
+  bool quotes_undecided_ = layout_.dialect.quotes_undecided;
 };
 
 // An item takes the first spelling that is met, so this meets the commonest ones first.
@@ -236,12 +272,13 @@ ParserOrError MakeTableParser(const Head& head, std::optional<TableKind> kind, c
                               RowBuilder& builder) {
   ASSIGN_OR_RETURN(const std::optional<char> separator,
                    ParseSeparator(builder.options().separator));
-  const TableSample sample = SampleTable(head, separator, usual_separator);
+  TableSample sample = SampleTable(head, separator, usual_separator);
   if (sample.records.empty()) {
     RETURN_IF_ERROR(sample.error);
     return std::make_unique<EmptyTableParser>(head.lines().empty() ? 0
                                                                    : head.lines().back().number);
   }
+  if (builder.options().header != false) CompleteShortHeader(sample);
   const auto is_feature = [&](absl::string_view name) { return builder.IsKnown(name); };
   ASSIGN_OR_RETURN(const TableLayout layout,
                    DecideLayout(sample, kind, builder.options(), is_feature));

@@ -5,6 +5,7 @@
 #include <tuple>
 #include <utility>
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
@@ -58,7 +59,8 @@ Trial Split(absl::Span<const Line> lines, Dialect dialect) {
       trial.sample.records.push_back({{splitter.cells().begin(), splitter.cells().end()},
                                       splitter.extent(),
                                       splitter.first_line(),
-                                      follows_blank});
+                                      follows_blank,
+                                      splitter.quoted()});
       trial.fit.split_records += splitter.cells().size() > 1;
     }
     follows_blank = splitter.blank();
@@ -80,19 +82,32 @@ bool ShowsDecimalPoint(const SampleRecord& record) {
   });
 }
 
+bool ShowsDecimalComma(const SampleRecord& record) {
+  return std::any_of(record.cells.begin(), record.cells.end(), [](const std::string& cell) {
+    return absl::StrContains(cell, ',') && ParseNumberWithDecimalComma(cell);
+  });
+}
+
 // A TSV file has quoting only if it uses it, and uses it properly.
-Trial SplitAt(absl::Span<const Line> lines, char separator, bool whole_file) {
+Trial SplitWithAnyQuoting(absl::Span<const Line> lines, char separator, bool whole_file) {
   Trial trial = Split(lines, {separator, /*quotes=*/true});
-  const std::vector<SampleRecord>& records = trial.sample.records;
-  trial.sample.dialect.point_may_group =
-      separator == ';' && std::none_of(records.begin(), records.end(), ShowsDecimalPoint);
   if (separator != '\t') return trial;
   const bool has_quote = std::any_of(lines.begin(), lines.end(), [](const Line& line) {
     return absl::StrContains(line.text, '"');
   });
   const bool closed = trial.sample.error.ok() || !whole_file;
   if (has_quote && trial.fit.no_stray_quote && closed) return trial;
-  return Split(lines, {separator, /*quotes=*/false});
+  return Split(lines, {.separator = separator, .quotes = false, .quotes_undecided = !has_quote});
+}
+
+Trial SplitAt(absl::Span<const Line> lines, char separator, bool whole_file) {
+  Trial trial = SplitWithAnyQuoting(lines, separator, whole_file);
+  const std::vector<SampleRecord>& records = trial.sample.records;
+  if (separator == ',' || std::ranges::any_of(records, ShowsDecimalPoint)) return trial;
+  Dialect& dialect = trial.sample.dialect;
+  dialect.comma_is_decimal = std::ranges::any_of(records, ShowsDecimalComma);
+  dialect.point_may_group = separator == ';';
+  return trial;
 }
 
 bool MostCellsAreNumbers(const TableSample& sample) {
@@ -167,7 +182,8 @@ std::optional<double> ParseCell(absl::string_view cell, Dialect dialect) {
   cell = Trimmed(cell);
   if (dialect.point_may_group && MayBeGrouped(cell) && ParseNumber(cell)) return std::nullopt;
   const std::optional<double> number =
-      dialect.separator == ',' ? ParseNumber(cell) : ParseNumberWithDecimalComma(cell);
+      dialect.separator == ',' ? ParseNumber(cell)
+                               : ParseNumberWithDecimalComma(cell, dialect.comma_is_decimal);
   if (number) return number;
   return ParseTruth(cell);
 }
@@ -197,12 +213,28 @@ bool HasShortCells(SampleRecords records) {
   return words <= 3 * cells;
 }
 
+bool AllDiffer(SampleRecords records, size_t column) {
+  absl::flat_hash_set<absl::string_view> seen;
+  return std::ranges::all_of(
+      records, [&](const SampleRecord& record) { return seen.insert(record.cell(column)).second; });
+}
+
+bool CountsByOne(SampleRecords records, size_t column) {
+  size_t steps = 0;
+  for (size_t i = 1; i < records.size(); ++i) {
+    const std::optional<double> before = ParseNumber(records[i - 1].cell(column));
+    steps += before && ParseNumber(records[i].cell(column)) == *before + 1;
+  }
+  return steps > 0 && 10 * steps >= 9 * (records.size() - 1);
+}
+
 std::vector<ColumnProfile> ProfileColumns(SampleRecords records, size_t width, Dialect dialect) {
+  dialect.point_may_group = false;  // Either way it is a number.
   std::vector<ColumnProfile> profiles(width);
   for (const SampleRecord& record : records) {
     for (size_t column = 0; column < std::min(width, record.extent); ++column) {
       const std::string& cell = record.cells[column];
-      if (ParseCell(cell, {dialect.separator})) {
+      if (ParseCell(cell, dialect)) {
         ++profiles[column].numbers;
       } else if (!IsMissing(cell)) {
         ++profiles[column].others;

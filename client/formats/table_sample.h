@@ -22,6 +22,7 @@ struct SampleRecord {
   size_t extent = 0;
   uint64_t line = 0;
   bool follows_blank = false;
+  bool has_quote = false;
 
   size_t filled() const { return cells.size() - std::count(cells.begin(), cells.end(), ""); }
   // Empty past the end.
@@ -48,6 +49,8 @@ absl::StatusOr<std::optional<char>> ParseSeparator(const std::string& option);
 // spaces. `usual` wins when none fits.
 TableSample SampleTable(const Head& head, std::optional<char> separator, char usual);
 
+inline constexpr absl::string_view kMissingInR = "NA";
+
 // An empty cell, or NA and the like.
 bool IsMissing(absl::string_view cell);
 // A number, true or false. A decimal comma is read where the comma is not the separator.
@@ -57,6 +60,12 @@ size_t CountWords(absl::string_view cell);
 
 // Whether the cells are as short as the names of items.
 bool HasShortCells(SampleRecords records);
+
+// Whether no two of `records` have the same cell in `column`.
+bool AllDiffer(SampleRecords records, size_t column);
+// Whether `column` goes up by one from each record to the next. In a long table it may now and then
+// fail to, as at a row of totals or where files were joined.
+bool CountsByOne(SampleRecords records, size_t column);
 
 // What a column of some records holds.
 struct ColumnProfile {

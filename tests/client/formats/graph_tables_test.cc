@@ -87,6 +87,7 @@ TEST_F(GraphTablesTest, TablesAreReadAsPeopleSaveThem) {
            "\xEF\xBB\xBFNote,PROBABILITY , Child,Parent\r\nx, 2.5e-1,fever ,flu\r\n,,,\r\n",
            "My graph;;\n;;\nparent;child;probability;\n\nflu;fever;0,25;",
            "\"parent\"\t\"child\"\t\"probability\"\tweight\nflu\tfever\t25%\t9\n",
+           "\"parent\"\t\"child\"\t\"probability\"\n\"1\"\t\"flu\"\t\"fever\"\t0.25\n",
            "parent,child,probability\n,,(%)\nflu,fever,0.25\nTotal,,0.25\n",
        }) {
     ASSERT_OK_AND_ASSIGN(const GraphTables tables, Edges(content));
@@ -98,6 +99,16 @@ TEST_F(GraphTablesTest, TablesAreReadAsPeopleSaveThem) {
   ASSERT_OK_AND_ASSIGN(const GraphTables bare, Edges("parent,child\na,b\n"));
   EXPECT_FALSE(bare.family);
   EXPECT_FALSE(bare.graph.edges(0).has_value());
+}
+
+TEST_F(GraphTablesTest, ValuesAreReadAsRWritesThem) {
+  ASSERT_OK_AND_ASSIGN(const GraphTables tables,
+                       Edges("parent;child;weight;locked\na;b;-1,125;TRUE\na;NA;NA;NA\n"));
+  EXPECT_EQ(tables.graph.edges(0).value(), -1.125);
+  EXPECT_EQ(tables.graph.edges(1).child(), "NA");
+  EXPECT_FALSE(tables.graph.edges(1).has_value());
+  EXPECT_FALSE(tables.graph.edges(1).has_locked());
+  EXPECT_TRUE(FailsWith(Edges("parent\tchild\n\"1\"\ta\tb\nc\td\n"), kInvalid, "edges.csv:3"));
 }
 
 TEST_F(GraphTablesTest, ANodeCalledTotalIsNotARowOfTotals) {

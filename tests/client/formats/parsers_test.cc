@@ -73,6 +73,11 @@ TEST_F(ParsersTest, ErrorsGiveFileLineAndCause) {
       {"a.jsonl", "{\"text\":\"a\"}\n{\"x\":1}\n", "a.jsonl:2: the object has no field \"text\""},
       {"a.jsonl", "{\"a\":\"x\",\"b\":\"y\"}\n", "give --text-column"},
       {"a.jsonl", "[{\"text\":\"a\"}]\n", "one object a line"},
+      {"a.json", R"(["no mail came today", "the disk is full"])", "jq -c '.[]'"},
+      {"a.jsonl", "[0,1,1]\n[1,0,0]\n", "hold only 0 and 1"},
+      {"a.jsonl", R"({"text":"a","score":NaN})", "null in place of NaN"},
+      {"a.jsonl", R"({"text":"a","id":123456789012345678901234})", "past 64 bits"},
+      {"a.jsonl", R"("\ud83d")", "surrogate"},
       {"a.jsonl", "\"a\"\n[\"b\"]\n", "earlier rows hold text"},
       {"a.jsonl", std::string(100, '[') + std::string(100, ']'), "limit of 64 levels"},
   };
@@ -167,6 +172,20 @@ TEST_F(ParsersTest, JsonLinesGiveTextTokensOrCounts) {
   EXPECT_EQ(Read("a.jsonl", R"({"key": "k", "subject": "s", "mail": {"body": "b"}})",
                  {.text_columns = {"subject", "/mail/body"}, .id_column = "key", .with_ids = true}),
             Lines{"k=s\nb"});
+}
+
+TEST_F(ParsersTest, ArraysOfLongNamesOrSmallNumbersAreTokens) {
+  EXPECT_EQ(Read("a.jsonl", "[\"bag of ripe pears\"]\n[]"), (Lines{"bag of ripe pears", ""}));
+  EXPECT_EQ(Read("a.jsonl", "[0,1,1]\n[2,0,1]"), (Lines{"0 1 1", "2 0 1"}));
+}
+
+TEST_F(ParsersTest, WhatGensimSavesBesideACorpusIsSkipped) {
+  Write("corpus/a.lda-c", "1 1:2\n");
+  Write("corpus/a.lda-c.vocab", "cat\ndog\n");
+  Write("corpus/a.lda-c.index", "\x80");
+  ASSERT_OK_AND_ASSIGN(const Lines rows, ReadPaths({Path("corpus")}));
+  EXPECT_EQ(rows, Lines{"1:2"});
+  EXPECT_EQ(report_.skipped_files, 2u);
 }
 
 TEST_F(ParsersTest, BlankLinesOfTextAreRowsExceptAtTheEnd) {
