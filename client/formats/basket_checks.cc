@@ -58,13 +58,13 @@ absl::Status CheckIdsDoNotRepeat(const TableColumns& table, size_t id_column) {
 }
 
 absl::Status CheckBaskets(const TableColumns& table, const InputOptions& options) {
-  for (auto record = table.body.rbegin(); record != table.body.rend(); ++record) {
-    if (absl::StartsWith(record->cell(0), "@ITEM=")) {
-      return Malformed("lines such as ", Quoted(record->cell(0)), " are SPMF's names for items; ",
+  for (const SampleRecord& record : table.body) {
+    if (absl::StartsWith(record.cell(0), "@ITEM=")) {
+      return Malformed("lines such as ", Quoted(record.cell(0)), " are SPMF's names for items; ",
                        "give --skip-lines to pass over them");
     }
-    if (std::ranges::any_of(record->cells, [](auto& c) { return absl::StartsWith(c, "['"); })) {
-      return Malformed("line ", record->line, " holds a Python list; give each item a cell, or ",
+    if (std::ranges::any_of(record.cells, [](auto& c) { return absl::StartsWith(c, "['"); })) {
+      return Malformed("line ", record.line, " holds a Python list; give each item a cell, or ",
                        "save the lists as JSON Lines");
     }
   }

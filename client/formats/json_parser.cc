@@ -144,8 +144,9 @@ class JsonLinesParser final : public RowParser {
 
   absl::Status AddTokens(array tokens) {
     RETURN_IF_ERROR(UseForm(/*tokens=*/true));
-    const bool is_first_line = lines_ == 1 && fields_.empty();
-    size_t words = 0;
+    if (lines_ == 1 && fields_.empty()) {
+      ASSIGN_OR_RETURN(has_sentences_, HoldsSentences(tokens));
+    }
     for (const element token : tokens) {
       if (token.is_object() && fields_.empty()) {
         return OneArray();
@@ -157,13 +158,18 @@ class JsonLinesParser final : public RowParser {
       RETURN_IF_ERROR(builder_.AddItem(name, 1, LetterCase::kKeep));
       ++tokens_;
       bits_ += token.is_int64() && (name == "0" || name == "1");
-      if (is_first_line) words += CountWords(name);
-    }
-    if (words > 3 * tokens.size()) {
-      ASSIGN_OR_RETURN(const bool is_item, builder_.IsKnown(AsText(*tokens.begin())));
-      has_sentences_ = !is_item;
     }
     return absl::OkStatus();
+  }
+
+  // Whether the strings are too long for the names of items, and the model does not know them.
+  absl::StatusOr<bool> HoldsSentences(array strings) {
+    SampleRecord record;
+    for (const element value : strings) record.cells.push_back(AsText(value));
+    record.extent = record.cells.size();
+    if (HasShortCells({&record, 1})) return false;
+    ASSIGN_OR_RETURN(const bool is_item, builder_.IsKnown(record.cells[0]));
+    return !is_item;
   }
 
   absl::Status AddCounts(object counts) {
@@ -205,7 +211,7 @@ class JsonLinesParser final : public RowParser {
   // The elements of all arrays, and those that are 0 or 1.
   uint64_t tokens_ = 0;
   uint64_t bits_ = 0;
-  // Whether the first line is an array of strings that are too long for the names of items.
+  // In the first line.
   bool has_sentences_ = false;
 };
 
