@@ -32,6 +32,8 @@ class FeatureChooser {
         RETURN_IF_ERROR(CheckIdsDoNotRepeat(table_, 0));
       }
       table_.id_column = FindRowNames();
+    } else if (IsNone(options_.id_column) && table_.HasIndex()) {
+      table_.id_column = 0;  // Without a name it cannot be a feature.
     }
     features_ = table_.Where([&](size_t i) { return table_.profiles[i].numeric(); });
     RETURN_IF_ERROR(LeaveOutGivenLabels());
@@ -95,7 +97,7 @@ class FeatureChooser {
         table_.id_column = column;
       }
     }
-    LeaveOut(extra, "row numbers");
+    LeaveOut(extra, "row numbers", " (--id-column none keeps them)");
     return absl::OkStatus();
   }
 

@@ -97,6 +97,7 @@ TEST_F(SavedTablesTest, LeadingColumnsThatCountUpAreNotFeatures) {
   EXPECT_EQ(Read("a.csv", ",Unnamed: 0,a\n0,7,1\n1,3,1\n2,9,1\n"), Lines(3, "a"));
   EXPECT_EQ(Read("a.csv", Rows("#,0,1"), {.with_ids = true}), Numbered("#=1"));
   EXPECT_THAT(Error("a.csv", Rows("#,0,1", 4)), HasSubstr("give --id-column 1"));
+  EXPECT_EQ(Read("a.csv", ",X,a\n" + Rows("#,1#,0"), {.id_column = "none"}), Numbered("X:1#"));
   const std::string ages = "age,a\n" + Rows("2#,0");
   EXPECT_EQ(Read("a.csv", ages, {.id_column = "none"}), Numbered("age:2#"));
   EXPECT_EQ(Read("a.csv", ages, {.known_names = [] { return Lines{"age"}; }}), Numbered("age:2#"));
