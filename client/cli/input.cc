@@ -33,7 +33,7 @@ InputFlags::InputFlags(CommandLine& line) {
         return ParseValue(text, options.text_columns.emplace_back());
       },
       "A column or JSON field of text; may be repeated");
-  line.Option("--id-column NAME|NUMBER", options.id_column, "The column or field of row ids");
+  line.Option("--id-column NAME|NUMBER|none", options.id_column, "The column or field of row ids");
   line.OptionHandler(
       "--label-column NAME|NUMBER|none",
       [this](const std::string& text) {
@@ -121,6 +121,9 @@ absl::Status Input::Prepare(v1::Rows& rows) {
   if (rows.has_text()) return absl::OkStatus();
   if (!std::exchange(met_model_, true)) RETURN_IF_ERROR(MeetModel(is_matrix, rows.has_tokens()));
   RETURN_IF_ERROR(map_.Apply(rows));
+  if (is_matrix && rows.has_sparse() && reader_->features().names.empty()) {
+    return CheckWidth(nodes_->names(), reader_->features().count, unlisted_);
+  }
   if (rows.has_tokens() && matcher_.has_value()) matcher_->Apply(rows);
   return absl::OkStatus();
 }

@@ -26,6 +26,19 @@ absl::Status CheckHeader(const NodeNames& nodes, const Names& columns, v1::Unlis
                    "; mend the header, or give --unlisted absent or --unlisted unobserved"));
 }
 
+absl::Status CheckWidth(const NodeNames& nodes, size_t columns, v1::Unlisted unlisted) {
+  const size_t features = nodes.features.size();
+  if (columns == features || (columns < features && unlisted != v1::UNLISTED_UNSPECIFIED)) {
+    return absl::OkStatus();
+  }
+  return absl::InvalidArgumentError(absl::StrCat(
+      "the matrix has ", Counted(columns, "column"), " and the model ",
+      Counted(features, "feature"),
+      columns > features
+          ? "; name the others with --id-column or --label-column"
+          : "; if the last are left out, give --unlisted absent or --unlisted unobserved"));
+}
+
 NodeMatcher::NodeMatcher(const NodeNames& nodes, const Names& columns)
     : causes_(nodes.causes.begin(), nodes.causes.end()) {
   for (std::string& name : Missing(columns, nodes.features)) {

@@ -13,6 +13,8 @@ namespace beliefnet::cli {
 // A misspelt column must not pass for a symptom that never occurs. So unless the user gives
 // `unlisted`, the `columns` of a header must account for every feature of a fixed model.
 absl::Status CheckHeader(const NodeNames& nodes, const Names& columns, v1::Unlisted unlisted);
+// Likewise for one without a header, whose columns go by position. An extra one is an error too.
+absl::Status CheckWidth(const NodeNames& nodes, size_t columns, v1::Unlisted unlisted);
 
 // Matches rows of names to a model's nodes, such as a log of cases to a hand-made graph. A name of
 // a cause, which the server would pass over as an unknown token, becomes evidence on that cause.

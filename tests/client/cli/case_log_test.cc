@@ -98,6 +98,17 @@ TEST_F(CaseLogTest, ACaseMeansTheSameInEveryKindOfMatrix) {
                     expected + ",cold"));
 }
 
+TEST_F(CaseLogTest, AMatrixWithoutAHeaderMustHaveTheModelsWidth) {
+  Write("numbered.matrix", "1,0,1,0\n");
+  EXPECT_TRUE(Fails("beliefnet infer clinic.bnet numbered.matrix", 2, "4 columns and the model 3"));
+  EXPECT_TRUE(Agree("clinic.bnet numbered.matrix --id-column 1",
+                    "clinic.bnet --present cough --absent fever,sneeze"));
+  Write("short.matrix", "0,1\n");
+  EXPECT_TRUE(Fails("beliefnet infer clinic.bnet short.matrix", 2, "--unlisted"));
+  EXPECT_TRUE(Agree("clinic.bnet short.matrix --unlisted unobserved",
+                    "clinic.bnet --present cough --absent fever"));
+}
+
 TEST_F(CaseLogTest, AnOpenVocabularyTakesCasesAsAFixedOneDoes) {
   WriteLog("log.baskets", "", "fever,cough,ache\nsneeze,sniffle,tears\nfever,ache\n");
   Out("beliefnet train open.bnet log.baskets --format baskets --layers 2 --epochs 3");
