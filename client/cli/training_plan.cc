@@ -43,11 +43,8 @@ constexpr uint64_t kCheapRows = 200'000;
 
 }  // namespace
 
-bool OnlyAdjusts(uint64_t input_rows, uint64_t rows_seen) {
-  // Repeats count as rows seen, and a run over this same input may have made that many passes.
-  constexpr uint64_t kUsualMostEpochs = 100;
-  return input_rows < kFewestHeldOut * kRowsPerHeldOutRow ||
-         input_rows * kUsualMostEpochs < rows_seen;
+bool OnlyAdjusts(uint64_t input_rows, uint64_t earlier_rows) {
+  return input_rows < kFewestHeldOut * kRowsPerHeldOutRow || 2 * input_rows < earlier_rows;
 }
 
 TrainingPlan::TrainingPlan(const Budget& budget, uint64_t dataset_rows)

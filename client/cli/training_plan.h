@@ -40,8 +40,8 @@ struct Spent {
 };
 
 // Whether, with no budget, `input_rows` should be shown once rather than fitted: passes over a few
-// rows would replace what the model has learned from `rows_seen`, or been given, by those rows.
-bool OnlyAdjusts(uint64_t input_rows, uint64_t rows_seen);
+// rows would replace what the model has learned from `earlier_rows`, or been given, by those rows.
+bool OnlyAdjusts(uint64_t input_rows, uint64_t earlier_rows);
 
 class TrainingPlan {
  public:

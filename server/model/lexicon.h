@@ -31,6 +31,7 @@ class Lexicon {
   const Tokenizer& tokenizer() const { return *tokenizer_; }
   const Vocabulary& features() const { return features_; }
   const Vocabulary& causes() const { return causes_.names(); }
+  uint64_t counted_rows() const { return counts_.rows(); }
   uint64_t bytes() const;
 
   ParsedRows Resolve(const RowParser& parser) const {

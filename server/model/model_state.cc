@@ -228,6 +228,7 @@ v1::Model ModelState::Describe() const {
   model.set_feature_count(lexicon_.features().size());
   model.set_cause_count(lexicon_.causes().size());
   model.set_rows_seen(rows_seen_);
+  model.set_fresh_rows_seen(lexicon_.counted_rows());
   model.set_pending_rows(warm_up_rows_.size());
   model.set_warm_up_rows_left(WarmUpRowsLeft());
   model.set_size_bytes(lexicon_.bytes() +

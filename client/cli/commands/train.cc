@@ -151,7 +151,7 @@ Budget BudgetFor(const TrainFlags& flags, const Session& session, const v1::Mode
                  bool streams, uint64_t input_rows) {
   Budget budget = flags.budget;
   if (!streams && !budget.given() && model.state() == v1::Model::STATE_READY &&
-      OnlyAdjusts(input_rows, model.rows_seen())) {
+      OnlyAdjusts(input_rows, model.fresh_rows_seen())) {
     Say("So few rows are shown once, to adjust the model; --epochs N would fit it to them.");
     budget.epochs = 1;
     budget.adjusts = true;

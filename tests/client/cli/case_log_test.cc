@@ -210,6 +210,16 @@ TEST_F(CaseLogTest, AFewRowsOnlyNudgeTheGivenValues) {
   EXPECT_NEAR(Prior("cold"), (0.2 * 200 + 5) / 205, 0.01);
 }
 
+TEST_F(CaseLogTest, AShortLogAfterALongOneOnlyAdjusts) {
+  WriteLog("day.csv", "fever,cough,sneeze\n", "1,1,0\n0,0,1\n0,0,0\n");
+  Out("beliefnet train clinic.bnet day.csv --epochs 50");
+  EXPECT_THAT(Run("beliefnet train clinic.bnet day.csv").err,
+              testing::Not(HasSubstr("shown once")));
+  Out("beliefnet train clinic.bnet day.csv day.csv --stream");
+  EXPECT_THAT(Run("beliefnet train clinic.bnet day.csv").err, HasSubstr("shown once"));
+  EXPECT_EQ(Json("beliefnet show clinic.bnet --json").at("fresh_rows_seen"), 1500);
+}
+
 TEST_F(CaseLogTest, AMisspeltChildIsNamed) {
   Write("typo.csv", "parent,child\nflu,fever\nflu,cuogh\ncold,cough\ncold,sneeze\n");
   EXPECT_TRUE(Fails("beliefnet train typo.bnet --edges typo.csv --nodes nodes.csv --epochs 0", 2,
