@@ -18,6 +18,7 @@ beliefnet_library(beliefnet_noisy_or
     given_values.cc
     learner.cc
     likeness.cc
+    loops.cc
     maximization.cc
     model.cc
     statistics.cc

@@ -44,6 +44,9 @@ struct AscentOptions {
   // turn off a cause that others make needless, since the cause holds shares of their children.
   // Only long rows under weak edges end higher from the plain start.
   size_t propagate_below = 20;
+  // Takes the counts from belief propagation (propagation-inl.h), with no ascent. The bound is
+  // then only an estimate.
+  bool only_propagates = false;
 };
 
 // Makes every row start from belief propagation if edges are strong. Takes a pass over the causes.

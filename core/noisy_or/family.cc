@@ -96,6 +96,7 @@ class NoisyOrFamily final : public Family {
     PlantSeeds(blueprint.seed_features, state);
     auto learner = std::make_unique<NoisyOrLearner>(options_, std::move(state));
     if (!blueprint.network) RETURN_IF_ERROR(learner->BuildGraph(warm_up, work));
+    learner->ChooseEStep();
     return learner;
   }
 

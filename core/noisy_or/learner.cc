@@ -6,6 +6,7 @@
 #include "core/base/random.h"
 #include "core/base/status_macros.h"
 #include "core/noisy_or/editing.h"
+#include "core/noisy_or/loops.h"
 #include "core/noisy_or/maximization.h"
 #include "core/noisy_or/model.h"
 #include "core/noisy_or/structure/review.h"
@@ -23,6 +24,18 @@ constexpr size_t kFirstLayerReviews = 4;
 constexpr size_t kLeastStepsPerReview = 6;
 
 }  // namespace
+
+void NoisyOrLearner::ChooseEStep() {
+  state_.propagates =
+      options_.may_propagate && !state_.learns_structure && SuitsPropagation(state_.parameters);
+}
+
+AscentOptions NoisyOrLearner::AscentFor(const Options& options) const {
+  AscentOptions ascent = SuitedTo(state_.parameters, options.ascent);
+  ascent.scope = std::max(ascent.scope, Scope::kGaps);
+  ascent.only_propagates = state_.propagates;
+  return ascent;
+}
 
 void NoisyOrLearner::StartFromFrequencies(RowSpan rows) {
   std::vector<float> counts(num_features(), 0.5f);
@@ -57,12 +70,12 @@ absl::Status NoisyOrLearner::BuildGraph(RowSpan rows, const WorkContext& work) {
       const size_t end = rows.size() * (step % steps + 1) / steps;
       const bool last_pass = step / steps + 1 == passes;
       statistics.Clear();
-      statistics.Expect({state_.parameters, SuitedTo(state_.parameters, defaults.ascent),
-                         last_pass ? TraceCapacity() : Traces::Capacity(),
-                         StreamKey(state_.seed, state_.memory.rows)},
-                        RowSpan(shuffled).subspan(begin, end - begin), 0, work);
+      statistics.Expect(
+          {state_.parameters, AscentFor(defaults), last_pass ? TraceCapacity() : Traces::Capacity(),
+           StreamKey(state_.seed, state_.memory.rows)},
+          RowSpan(shuffled).subspan(begin, end - begin), 0, work);
       Step(statistics, schedule, defaults, /*learns_structure=*/true);
-      state_.window.Fill(statistics.traces(), TraceCapacity());
+      statistics.Fill(state_.window, TraceCapacity());
     }
     ReviewStructure(schedule, work, state_);
   }
@@ -94,10 +107,10 @@ void NoisyOrLearner::Expect(RowSpan rows, uint64_t first_row, const WorkContext&
                             Statistics& statistics) const {
   const bool tracing = state_.learns_structure && state_.searching;
   static_cast<RowStatistics&>(statistics)
-      .Expect({state_.parameters, SuitedTo(state_.parameters, options_.ascent),
-               tracing ? TraceCapacity() : Traces::Capacity(),
-               StreamKey(state_.seed, state_.memory.rows)},
-              rows, first_row, work);
+      .Expect(
+          {state_.parameters, AscentFor(options_), tracing ? TraceCapacity() : Traces::Capacity(),
+           StreamKey(state_.seed, state_.memory.rows)},
+          rows, first_row, work);
 }
 
 void NoisyOrLearner::Step(const RowStatistics& statistics, const Schedule& schedule,
@@ -122,7 +135,11 @@ void NoisyOrLearner::AdmitFeatures(std::span<const FeatureId> features) {
   noisy_or::AdmitFeatures(features, state_);
 }
 
-absl::Status NoisyOrLearner::Edit(const NetworkEdit& edit) { return ApplyEdit(edit, state_); }
+absl::Status NoisyOrLearner::Edit(const NetworkEdit& edit) {
+  RETURN_IF_ERROR(ApplyEdit(edit, state_));
+  ChooseEStep();
+  return absl::OkStatus();
+}
 
 std::shared_ptr<const Model> NoisyOrLearner::Snapshot() const {
   return MakeModel(state_.parameters, state_.given, options_.ascent);

@@ -21,6 +21,9 @@ class NoisyOrLearner : public Learner {
   // structure after each. Fails only if `work` is cancelled.
   absl::Status BuildGraph(RowSpan rows, const WorkContext& work);
 
+  // Is due whenever the graph has been given or edited.
+  void ChooseEStep();
+
   size_t num_features() const override { return state_.parameters.num_features(); }
   size_t num_causes() const override { return state_.parameters.num_causes(); }
   size_t num_edges() const override { return state_.parameters.num_edges(); }
@@ -41,6 +44,7 @@ class NoisyOrLearner : public Learner {
 
  private:
   Traces::Capacity TraceCapacity() const;
+  AscentOptions AscentFor(const Options& options) const;
   void StartFromFrequencies(RowSpan rows);
   void Step(const RowStatistics& statistics, const Schedule& schedule, const Options& options,
             bool learns_structure);

@@ -91,10 +91,19 @@ void LocalGraph::AddRow(const Parameters& parameters, const Row& row, Scope scop
       included_[dirty_cells_.back()] = 1;
     }
   }
-  if (!blind && scope == Scope::kLocal) return;
-  for (CauseId cause = 0; cause < causes_; ++cause) {
+  const auto infer = [&](CauseId cause) {
     if (!included_[Cell(number, cause)]) Include(parameters, number, cause, starting_q_[number]);
-    if (blind) Offset(parameters, NodeId::Cause(cause), -1);
+  };
+  if (blind || scope == Scope::kFull) {
+    for (CauseId cause = 0; cause < causes_; ++cause) {
+      infer(cause);
+      if (blind) Offset(parameters, NodeId::Cause(cause), -1);
+    }
+  } else if (scope == Scope::kGaps) {
+    for (const Evidence& evidence : row.evidence) {
+      if (evidence.node.hidden()) break;
+      for (const Parameters::Edge& edge : parameters.parents(evidence.node)) infer(edge.parent);
+    }
   }
 }
 

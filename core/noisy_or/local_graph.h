@@ -17,6 +17,7 @@ namespace beliefnet::noisy_or {
 enum class Scope {
   kLocal,  // The ancestors of its present nodes; all causes if its unlisted features are
            // unobserved.
+  kGaps,   // Also the ancestors of its unobserved features, which nothing may rule out.
   kFull,
 };
 

@@ -65,11 +65,6 @@ class StepCounts {
     return std::max(count, 0.0);
   }
 
-  double UnobservedRows(NodeId node, Record record) const {
-    if (node.hidden()) return 0;
-    return std::max(statistics_.blind_rows() + Field(record, Counts::kBlind), 0.0);
-  }
-
   // Calls `visit(position, edge, count)` for each edge into `node`.
   template <typename Visit>
   void ForEachEdge(NodeId node, Record record, Visit visit) const {
@@ -145,8 +140,8 @@ void ClosedFormStep(const RowStatistics& statistics, const Schedule& schedule, d
   const auto raise = [&](NodeId node, Record record) {
     // Imputed counts have the discount and the prior in them already. Applied to those again, both
     // would grow with every step.
-    const double unobserved = counts.UnobservedRows(node, record);
-    const float observed_share = std::max(1 - unobserved / statistics.rows(), 0.0);
+    const double unobserved = statistics.UnobservedRows(node);
+    const float observed_share = 1 - unobserved / statistics.rows();
     float given_up = 0;
     counts.ForEachEdge(node, record, [&](size_t j, const Parameters::Edge& edge, float count) {
       const float mass = memory.cause_mass[edge.parent];

@@ -15,6 +15,8 @@ enum class Update {
 struct Options {
   // The E-step. The paper's 10 rounds of 10 sweeps and 10 updates gain little over the default.
   AscentOptions ascent;
+  // Whether belief propagation may take its place, where loops.h finds that better.
+  bool may_propagate = true;
 
   Update update = Update::kClosedForm;
   // For kGradient: the step size, and the factor on it for edges, whose gradients are small

@@ -1,6 +1,7 @@
 #include "core/noisy_or/statistics.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/base/random.h"
 
@@ -28,6 +29,9 @@ void RowStatistics::Expect(const Expectation& expectation, RowSpan rows, uint64_
   parts_.resize(std::max<size_t>(parts_.size(), work.threads()));
   const bool tracing = expectation.trace_capacity.rows > 0;
   if (tracing) trace_capacity_ = expectation.trace_capacity;
+  const bool propagating = expectation.ascent.only_propagates;
+  for (Part& part : parts_)
+    part.visits.assign(propagating ? expectation.parameters.num_causes() : 0, 0);
 
   const size_t tail = kShortTaskRows * kShortTasksPerHelper * (work.threads() - 1);
   const size_t long_tasks =
@@ -47,6 +51,7 @@ void RowStatistics::Expect(const Expectation& expectation, RowSpan rows, uint64_
       Ascend(expectation.parameters, rest, expectation.ascent, graph);
       part.AddCounts(graph, rest);
       part.AddExceptions(expectation.parameters, graph);
+      if (propagating) part.AddVisits(graph, rest);
       if (tracing) part.AddTraces(graph, rest, expectation.key, first_row + row);
     }
     if (tracing) part.traces.Limit(trace_capacity_);
@@ -55,6 +60,34 @@ void RowStatistics::Expect(const Expectation& expectation, RowSpan rows, uint64_
     if (parts_[worker].rows == 0) continue;
     parts_.front().Add(parts_[worker], trace_capacity_);
     parts_[worker].Clear();
+  }
+  if (propagating) AddUnvisited(expectation.parameters, rows.size());
+}
+
+// In the other rows all of a root's children are absent, which gives it the same posterior in each.
+void RowStatistics::AddUnvisited(const Parameters& parameters, uint64_t rows) {
+  for (CauseId cause = 0; cause < parameters.num_causes(); ++cause) {
+    uint64_t unvisited = rows;
+    for (const Part& part : parts_) unvisited -= part.visits[cause];
+    const NodeId node = NodeId::Cause(cause);
+    const double leak = std::min(parameters.Leak(node), kMaxWeight);
+    const double odds = std::expm1(leak) * std::exp(-parameters.OutgoingWeight(cause));
+    const double on = odds / (1 + odds);
+    Counts::Sum* sums = parts_.front().counts.Touch(node, parameters.parents(node).size());
+    sums[Counts::kOn] += unvisited * Counts::ToSum(on);
+    sums[Counts::kLeakCount] += unvisited * Counts::ToSum(on * leak / -std::expm1(-leak));
+    parts_.front().score += unvisited * Counts::ToSum(std::log1p(odds) * kScoreScale);
+  }
+}
+
+void RowStatistics::Part::AddVisits(const LocalGraph& graph, RowSpan graph_rows) {
+  graph.ForEachNode([&](const LocalGraph::Block& block, uint32_t lane) {
+    if (block.hidden) ++visits[graph.Id(block, lane).index];
+  });
+  for (size_t row = 0; row < graph.bounds.size(); ++row) {
+    for (const auto [node, state] : graph_rows[row].evidence) {
+      if (node.hidden() && state == State::kAbsent) ++visits[node.index];
+    }
   }
 }
 
@@ -136,6 +169,28 @@ void RowStatistics::Part::Clear() {
   traces.Clear();
 }
 
+double RowStatistics::UnobservedRows(NodeId node) const {
+  if (node.hidden()) return 0;
+  const std::span<const Counts::Sum> record = counts().Find(node);
+  const double listed = record.empty() ? 0 : Counts::ValueOf(record[Counts::kBlind]);
+  return std::clamp<double>(blind_rows() + listed, 0, rows());
+}
+
+// A trace cannot tell unobserved from absent, so its odds become those against a feature being both
+// on and observed. Otherwise the gaps would count against every new edge.
+void RowStatistics::Fill(Traces& window, Traces::Capacity capacity) const {
+  const size_t first = window.size();
+  window.Fill(total().traces, capacity);
+  for (size_t row = first; row < window.size(); ++row) {
+    for (Traces::Entry& entry : window[row]) {
+      const double unobserved = UnobservedRows(NodeOf(entry.key));
+      if (unobserved == 0) continue;
+      const double odds = (entry.odds + 1) * rows() / std::max(rows() - unobserved, 1.0) - 1;
+      entry.odds = std::min<double>(odds, 1 / kMinWeight);
+    }
+  }
+}
+
 double RowStatistics::score() const { return Counts::ValueOf(total().score) / kScoreScale; }
 
 void RowStatistics::Add(const Statistics& other) {
@@ -152,7 +207,7 @@ void RowStatistics::Save(ByteWriter& out) const {
   out.Write(total().score);
   counts().Save(out);
   Traces sample;
-  sample.Fill(traces(), trace_capacity_);
+  sample.Fill(total().traces, trace_capacity_);
   sample.Save(out);
 }
 

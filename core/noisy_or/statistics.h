@@ -35,9 +35,12 @@ class RowStatistics final : public Statistics {
               const WorkContext& work);
 
   const Counts& counts() const { return total().counts; }
-  const Traces& traces() const { return total().traces; }
   // The rows whose unlisted features are unobserved.
   uint64_t blind_rows() const { return total().blind_rows; }
+  // The rows in which a feature is unobserved; 0 for a cause.
+  double UnobservedRows(NodeId node) const;
+  // Adds the traces to a window, up to its capacity.
+  void Fill(Traces& window, Traces::Capacity capacity) const;
 
   uint64_t rows() const override { return total().rows; }
   double score() const override;
@@ -57,14 +60,17 @@ class RowStatistics final : public Statistics {
     Counts counts;
     Traces traces;
     std::vector<std::vector<Traces::Entry>> row_entries;  // Scratch.
+    std::vector<uint64_t> visits;  // Scratch: the rows that infer each cause, or rule it out.
 
     void AddCounts(const LocalGraph& graph, RowSpan rows);
+    void AddVisits(const LocalGraph& graph, RowSpan rows);
     void AddExceptions(const Parameters& parameters, const LocalGraph& graph);
     void AddTraces(const LocalGraph& graph, RowSpan rows, uint64_t key, uint64_t first_row);
     void Add(const Part& other, Traces::Capacity capacity);
     void Clear();
   };
 
+  void AddUnvisited(const Parameters& parameters, uint64_t rows);
   const Part& total() const { return parts_.front(); }
 
   // All but the first are empty between calls.

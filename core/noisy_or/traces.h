@@ -38,6 +38,9 @@ class Traces {
   std::span<const Entry> operator[](size_t row) const {
     return {entries_.data() + rows_[row].start, rows_[row].size};
   }
+  std::span<Entry> operator[](size_t row) {
+    return {entries_.data() + rows_[row].start, rows_[row].size};
+  }
 
   void Add(uint64_t rank, std::span<const Entry> entries);
   // Adds the rows of `other`, lowest rank first, until this reaches `capacity`.

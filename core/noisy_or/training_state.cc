@@ -10,7 +10,7 @@ namespace {
 
 constexpr uint32_t kLayout = 1;
 
-enum Flag : uint32_t { kLearnsStructure = 1, kAddsCauses = 2, kSearching = 4 };
+enum Flag : uint32_t { kLearnsStructure = 1, kAddsCauses = 2, kSearching = 4, kPropagates = 8 };
 
 bool IsMass(double mass) { return mass >= 1e-6 && mass <= 1e30; }
 
@@ -41,7 +41,7 @@ bool TrainingState::IsSeed(CauseId parent, NodeId child) const {
 void TrainingState::Save(ByteWriter& out) const {
   out.Write(kLayout);
   out.Write<uint32_t>(kLearnsStructure * learns_structure | kAddsCauses * adds_causes |
-                      kSearching * searching);
+                      kSearching * searching | kPropagates * propagates);
   out.Write(seed);
   parameters.Save(out);
   out.Write(memory.rows);
@@ -65,6 +65,7 @@ absl::StatusOr<TrainingState> TrainingState::Load(ByteReader& in) {
   state.learns_structure = flags & kLearnsStructure;
   state.adds_causes = flags & kAddsCauses;
   state.searching = flags & kSearching;
+  state.propagates = flags & kPropagates;
   state.seed = in.Read<uint64_t>();
   ASSIGN_OR_RETURN(state.parameters, Parameters::Load(in));
   Memory& memory = state.memory;

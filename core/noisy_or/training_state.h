@@ -30,6 +30,8 @@ struct TrainingState {
   bool adds_causes = false;
   // False near the end of a budget, which leaves time for the weights to settle.
   bool searching = true;
+  // The E-step is belief propagation.
+  bool propagates = false;
   uint64_t rows_since_review = 0;
   // The traces for the next review of the structure.
   Traces window;

@@ -26,6 +26,8 @@ absl::StatusOr<std::unique_ptr<Family>> MakeNoisyOrFamily(const v1::NoisyOrOptio
   if (options.has_rounds()) core.ascent.rounds = Saturated(options.rounds());
   if (options.has_node_sweeps()) core.ascent.node_sweeps = Saturated(options.node_sweeps());
   if (options.has_share_updates()) core.ascent.share_updates = Saturated(options.share_updates());
+  core.may_propagate = options.scope() == Proto::SCOPE_UNSPECIFIED && !options.has_rounds() &&
+                       !options.has_node_sweeps() && !options.has_share_updates();
   if (options.update() == Proto::UPDATE_GRADIENT) core.update = noisy_or::Update::kGradient;
   if (options.has_learning_rate()) core.learning_rate = options.learning_rate();
   if (options.has_edge_preconditioner()) core.edge_preconditioner = options.edge_preconditioner();

@@ -52,7 +52,7 @@ void LearnStructure(const RowStatistics& statistics, const Schedule& schedule,
   }
   state.rows_since_review += statistics.rows();
   if (state.rows_since_review + capacity.rows > period) {
-    state.window.Fill(statistics.traces(), capacity);
+    statistics.Fill(state.window, capacity);
   }
   if (state.rows_since_review < period) return;
   state.rows_since_review %= period;

@@ -48,11 +48,13 @@ TEST(Options, ErrorsNameTheFieldTheValueAndTheBound) {
                         absl::StatusCode::kResourceExhausted, "1048576 bytes"));
 }
 
-TEST(GivenGraph, BothUpdatesAndBothScopesRecoverTheWeights) {
+TEST(GivenGraph, AllStepsAndScopesRecoverTheWeights) {
   const Network planted = FourTopics();
   const RowBatch rows = DrawRows(planted, 8000, 1);
-  for (const Options& options : {Options{}, Options{.ascent = {.scope = Scope::kFull}},
-                                 Options{.update = Update::kGradient}}) {
+  for (const Options& options : {Options{}, Options{.may_propagate = false},
+                                 Options{.ascent = {.scope = Scope::kFull}, .may_propagate = false},
+                                 Options{.update = Update::kGradient},
+                                 Options{.may_propagate = false, .update = Update::kGradient}}) {
     const auto learner = Import(WithoutValues(planted), options);
     Train(*learner, rows, 8);
     ExpectValuesNear(learner->Snapshot()->ToNetwork(), planted, 0.06);
@@ -63,25 +65,21 @@ TEST(GivenGraph, MissingValuesDoNotBiasTheWeights) {
   const Network planted = FourTopics();
   const RowBatch whole = DrawRows(planted, 10000, 1);
   for (const State unlisted : {State::kAbsent, State::kUnobserved}) {
-    Random random(2);
-    RowBatch rows;
-    for (size_t i = 0; i < whole.size(); ++i) {
-      std::vector<FeatureId> present;
-      std::vector<Evidence> evidence;
-      for (FeatureId feature = 0; feature < 32; ++feature) {
-        if (random.Bernoulli(0.3)) {
-          evidence.push_back({NodeId::Feature(feature), State::kUnobserved});
-        } else if (std::ranges::binary_search(whole[i].features, feature)) {
-          present.push_back(feature);
-        } else {
-          evidence.push_back({NodeId::Feature(feature), State::kAbsent});
-        }
-      }
-      rows.Add({.features = present, .evidence = evidence, .unlisted = unlisted});
+    for (const bool may_propagate : {false, true}) {
+      const auto learner = Import(WithoutValues(planted), {.may_propagate = may_propagate});
+      Train(*learner, WithGaps(whole, 32, 0.3, unlisted), 6);
+      ExpectValuesNear(learner->Snapshot()->ToNetwork(), planted, 0.07);
     }
-    const auto learner = Import(WithoutValues(planted));
-    Train(*learner, rows, 6);
-    ExpectValuesNear(learner->Snapshot()->ToNetwork(), planted, 0.07);
+  }
+}
+
+TEST(LearnedGraph, CausesAreFoundThoughMostCellsAreMissing) {
+  const Network planted = FourTopics();
+  const RowBatch rows = WithGaps(DrawRows(planted, 5000, 1), 32, 0.75, State::kAbsent);
+  const auto learner = Build({.num_features = 32}, rows);
+  Train(*learner, rows, 20);
+  for (const auto& match : reference::MatchCauses(planted, learner->Snapshot()->ToNetwork())) {
+    EXPECT_GT(match.cosine, 0.9);
   }
 }
 
@@ -225,13 +223,16 @@ TEST(Learner, StatisticsFromSeveralMachinesAddUpToThoseOfOne) {
 
 TEST(Learner, WhatAStepTouchesDoesNotGrowWithTheVocabulary) {
   const RowBatch rows = DrawRows(FourTopics(), 256, 1);
-  const auto statistics_bytes = [&](size_t topics) {
-    const auto learner = Import(PlantedPatterns(8 * topics, Runs(topics, 8), 0.15, 0.6, 0.02));
+  const auto statistics_bytes = [&](size_t features, size_t topics, const Options& options) {
+    const auto learner =
+        Import(PlantedPatterns(features, Runs(topics, 8), 0.15, 0.6, 0.02), options);
     const auto statistics = learner->NewStatistics();
     learner->Expect(rows, 0, {}, *statistics);
     return Bytes(*statistics).size();
   };
-  EXPECT_EQ(statistics_bytes(4), statistics_bytes(400));
+  EXPECT_EQ(statistics_bytes(32, 4, {}), statistics_bytes(3200, 4, {}));
+  // Belief propagation touches every cause, but only while there are few.
+  EXPECT_EQ(statistics_bytes(32, 4, {.may_propagate = false}), statistics_bytes(32000, 4000, {}));
 }
 
 TEST(Learner, AMillionTokenRowAndAnEmptyOneAreFinite) {
