@@ -16,12 +16,21 @@ namespace {
 constexpr float kLeastChildGain = 4;
 constexpr float kChildCharge = 3;
 constexpr float kCauseCharge = 18;
+// A start from the best of many pairs has had more chances to fit noise.
+constexpr float kPairCharge = 8;
 // A gain is measured against leaks that still account for the children, and so is far too low. A
 // window of fewer rows than this could not pay the full charges even for a plain cause.
 constexpr float kFullChargeRows = 1000;
+// A plain cause gains this many nats for each child, which the long tail of topics in text does
+// not, and for each row in which it is on, which a correction to the causes of an image does not.
+constexpr float kPlainChildGain = 12;
+constexpr float kPlainActivationGain = 1.5f;
 
 constexpr size_t kMostChildren = 20;
 constexpr int kRefinements = 3;
+// An anchor in a larger part of the rows may have a cause that is nearly always on, and pairs would
+// break that into pieces.
+constexpr float kMostPairedFrequency = 1.0f / 3;
 // The anchor's own edge would be certain, and the cause a mere copy of it.
 constexpr float kMaxFirstProbability = 0.5f;
 constexpr float kLeastMemberQ = 0.1f;
@@ -66,17 +75,19 @@ class Proposer {
   }
 
   Proposal Propose(uint32_t anchor) {
-    Proposal proposal = Start(anchor);
-    for (int round = 0; round < kRefinements; ++round) {
-      const float cap = round == 0 ? kMaxFirstProbability : 1;
-      proposal.cause.children.clear();
-      for (const Candidate& child : FindChildren(proposal, kRefinedEntries)) {
-        proposal.cause.children.push_back({child.node, std::min(child.probability, cap)});
-      }
-      if (proposal.cause.children.size() < 2) return {};
-      FindMembers(proposal);
+    Proposal broad = Start(anchor);
+    if (!TakeChildren(broad, kMaxFirstProbability)) return {};
+    Proposal narrow;
+    if (window_.total(anchor) <= kMostPairedFrequency * window_.num_rows()) {
+      const std::vector<Newborn::Child>& children = broad.cause.children;
+      narrow = Narrow(broad, children[children[0].node == anchor ? 1 : 0].node);
+      narrow = TakeChildren(narrow, kMaxFirstProbability) ? Refine(std::move(narrow)) : Proposal();
+      // A blend of this cause and the anchor's others might gain more, but would have to be split.
+      if (narrow.cause.plain) return narrow;
     }
-    return proposal;
+    broad = Refine(std::move(broad));
+    narrow.cause.gain -= charge_share_ * kPairCharge;
+    return narrow.cause.gain > broad.cause.gain ? std::move(narrow) : std::move(broad);
   }
 
   // The E-step. A row's likelihood grows by the factor 1 - f + f exp(L), where f is the frequency
@@ -102,6 +113,8 @@ class Proposer {
     std::ranges::sort(proposal.members, {}, &Member::row);
     cause.frequency = Frequency(activations);
     cause.gain = gain - charge_share_ * (kCauseCharge + kChildCharge * cause.children.size());
+    cause.plain = cause.gain > kPlainChildGain * cause.children.size() &&
+                  cause.gain > kPlainActivationGain * activations;
   }
 
  private:
@@ -118,6 +131,42 @@ class Proposer {
     });
     proposal.cause.frequency = Frequency(activations);
     return proposal;
+  }
+
+  // A start from the members of `broad` that also hold `partner`.
+  Proposal Narrow(const Proposal& broad, uint32_t partner) const {
+    Proposal narrow;
+    double activations = 0;
+    auto member = broad.members.begin();
+    const Proposal other = Start(partner);
+    for (const auto [row, q] : other.members) {
+      while (member != broad.members.end() && member->row < row) ++member;
+      if (member == broad.members.end()) break;
+      if (member->row != row) continue;
+      narrow.members.push_back({row, member->q * q});
+      activations += narrow.members.back().q;
+    }
+    narrow.cause.frequency = Frequency(activations);
+    return narrow;
+  }
+
+  // Runs EM on a proposal that has its first children. Returns an empty one if it falls apart.
+  Proposal Refine(Proposal proposal) {
+    FindMembers(proposal);
+    for (int round = 1; round < kRefinements; ++round) {
+      if (!TakeChildren(proposal, 1)) return {};
+      FindMembers(proposal);
+    }
+    return proposal;
+  }
+
+  // Sets the children, best first, and returns whether they are enough for a cause.
+  bool TakeChildren(Proposal& proposal, float max_probability) {
+    proposal.cause.children.clear();
+    for (const Candidate& child : FindChildren(proposal, kRefinedEntries)) {
+      proposal.cause.children.push_back({child.node, std::min(child.probability, max_probability)});
+    }
+    return proposal.cause.children.size() >= 2;
   }
 
   // The M-step, on as many members as hold `most_entries`. Rows are in random order.

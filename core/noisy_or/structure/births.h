@@ -3,9 +3,11 @@
 
 // Finds new causes in what a window leaves unexplained.
 //
-// A proposal starts as "on wherever one anchor node is". A few rounds of EM then alternate between
-// the children that go with its rows and the rows that hold its children, with the rest of the
-// model fixed. What an accepted cause explains is taken out of the window, so the next one finds
+// A proposal starts as "on wherever one anchor node is", or as "on wherever the anchor and its best
+// partner both are". The first suits a broad cause with weak edges. The second picks out one cause
+// where the anchor has several, or a high leak. A few rounds of EM then alternate between the
+// children that go with its rows and the rows that hold its children, with the rest of the model
+// fixed. What an accepted cause explains is taken out of the window, so the next one finds
 // something else, and causes may share children. Only rows that hold a child are visited: there is
 // no table of all pairs.
 
@@ -30,6 +32,9 @@ struct Newborn {
   float frequency = 0;
   // The rise in the window's log-likelihood, less a charge for each parameter.
   float gain = 0;
+  // Whether the evidence sets it far apart from the slight dependences of which real data has no
+  // end. Such a cause gets a place in a layer that already has its usual size.
+  bool plain = false;
 };
 
 // Offers causes above `children` to `accept` until it has taken `wanted` or there are no more to

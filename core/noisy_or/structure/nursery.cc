@@ -16,6 +16,8 @@ constexpr double kRowsPerCause = 10;
 constexpr double kFewestCauses = 10;
 constexpr size_t kLayerRatio = 5;
 constexpr size_t kUsualLayers = 3;
+// Bounds a layer that an endless stream keeps giving plain causes.
+constexpr size_t kMostCausesPerFeature = 2;
 
 // A full layer tries this many proposals, and each must be worth this many times its weakest cause.
 constexpr size_t kChallengers = 4;
@@ -49,40 +51,63 @@ Nursery::Nursery(uint32_t layer, double distinct_rows, const Graph& graph,
       children_(window[layer - 1]),
       state_(state),
       duplicates_(graph) {
-  size_t size = 0;
   for (CauseId cause = graph.num_causes(); cause-- > 0;) {
     if (state.parameters.layer(cause) != layer) continue;
-    ++size;
+    ++size_;
     if (!state.kept[cause]) (graph.children(cause).empty() ? dead_ : weakest_).push_back(cause);
   }
   std::ranges::stable_sort(weakest_, std::greater(),
                            [&](CauseId cause) { return appraisal.worths[cause]; });
   const std::vector<size_t> usual = UsualLayerSizes(graph.num_features(), distinct_rows);
   const size_t allowed = state.adds_causes && layer <= usual.size() ? usual[layer - 1] : 0;
-  const size_t live = size - dead_.size();
-  room_ = state.adds_causes ? allowed - std::min(allowed, live) : dead_.size();
-  unmade_ = 2 * allowed - std::min(2 * allowed, size);
-  // The first causes are broad ones. Once they have their edges, narrow ones stand out.
-  wanted_ = std::min(room_, (live + room_) / 6 + live / 2 + 4);
+  room_ = state.adds_causes ? allowed - std::min(allowed, live()) : dead_.size();
+  most_by_challenge_ = 2 * allowed;
+  most_by_evidence_ = allowed > 0 ? kMostCausesPerFeature * graph.num_features() : 0;
 }
 
 void Nursery::AddCauses(const WorkContext& work) {
   const uint64_t key = StreamKey(state_.seed, state_.memory.rows, layer_);
-  if (wanted_ > 0) {
-    std::vector<Split> splits = FindSplits(weakest_, graph_, children_, window_[layer_], key, work);
-    splits.resize(std::min<size_t>(splits.size(), std::ceil(kSplitShare * wanted_)));
-    for (const Split& split : splits) Apply(split);
-    wanted_ -= splits.size();
+  // The first causes are broad ones. Once they have their edges, narrow ones stand out.
+  const size_t most = (live() + room_) / 6 + live() / 2 + 4;
+  AddBirths(most - AddSplits(most, key, work), key, work);
+}
+
+size_t Nursery::AddSplits(size_t most, uint64_t key, const WorkContext& work) {
+  if (room_ == 0 && !MayGrow()) return 0;
+  const double into_room = kSplitShare * static_cast<double>(room_);
+  size_t added = 0;
+  std::vector<bool> divided(graph_.num_causes());
+  for (const Split& split : FindSplits(weakest_, graph_, children_, window_[layer_], key, work)) {
+    if (added >= kSplitShare * most) break;
+    if (added >= into_room && !(split.minor.plain && MayGrow())) continue;
+    Apply(split);
+    divided[split.cause] = true;
+    ++added;
   }
-  if (!weakest_.empty()) wanted_ = std::max(wanted_, kChallengers);
-  if (wanted_ == 0) return;
-  FindNewCauses(children_, wanted_, key, work,
-                [&](const Newborn& newborn) { return Accept(newborn); });
+  std::erase_if(weakest_, [&](CauseId cause) { return divided[cause]; });
+  return added;
+}
+
+// A search costs in proportion to what is wanted of it, and a full layer seldom has much to find.
+// So searches start small, and double for as long as they find mostly plain causes.
+void Nursery::AddBirths(size_t most, uint64_t key, const WorkContext& work) {
+  if (room_ == 0 && weakest_.empty() && !MayGrow()) return;
+  for (size_t wanted = std::max(room_, kChallengers); most > 0; wanted *= 2) {
+    wanted = std::min(wanted, most);
+    size_t plain = 0;
+    FindNewCauses(children_, wanted, StreamKey(key, most), work, [&](const Newborn& newborn) {
+      if (!Accept(newborn)) return false;
+      if (newborn.plain) ++plain;
+      return true;
+    });
+    if (2 * plain < wanted) return;
+    most -= wanted;
+  }
 }
 
 void Nursery::Apply(const Split& split) {
   Parameters& parameters = state_.parameters;
-  const CauseId minor = *Place(split.minor);  // There is room, or nothing would be wanted.
+  const CauseId minor = *Place(split.minor);  // AddSplits has seen that there is a place.
   const NodeId major = NodeId::Cause(split.cause);
   const float share = split.major.frequency / (split.major.frequency + split.minor.frequency);
   parameters.SetLeak(major, share * parameters.Leak(major));
@@ -100,7 +125,6 @@ void Nursery::Apply(const Split& split) {
       if (is_child[entry.node]) children_.Explain(children_.IndexOf(entry), kExplainedBySplit);
     }
   }
-  std::erase(weakest_, split.cause);
 }
 
 bool Nursery::Accept(const Newborn& newborn) {
@@ -143,18 +167,19 @@ double Nursery::Worth(const Newborn& newborn) const {
 std::optional<CauseId> Nursery::Place(const Newborn& newborn) {
   if (room_ > 0) {
     --room_;
-  } else if (weakest_.empty() ||
-             Worth(newborn) < kChallengeFactor * appraisal_.worths[weakest_.back()]) {
-    return std::nullopt;
-  } else {
-    if (dead_.empty() && unmade_ == 0) {
+  } else if (!newborn.plain || !MayGrow()) {
+    if (weakest_.empty() ||
+        Worth(newborn) < kChallengeFactor * appraisal_.worths[weakest_.back()]) {
+      return std::nullopt;
+    }
+    if (dead_.empty() && size_ >= most_by_challenge_) {
       Retire(weakest_.back(), graph_, window_, state_);
       dead_.push_back(weakest_.back());
     }
     weakest_.pop_back();
   }
   if (dead_.empty()) {
-    unmade_ -= unmade_ > 0;
+    ++size_;
     return state_.AddCause(layer_);
   }
   const CauseId cause = dead_.back();

@@ -19,7 +19,7 @@
 namespace beliefnet::noisy_or {
 
 // The most causes in each layer that a model with no given sizes takes as a matter of course. It
-// may take as many again that are worth more than some it has.
+// may take as many again that are worth more than some it has, and more still that are plain.
 std::vector<size_t> UsualLayerSizes(size_t num_features, double distinct_rows = HUGE_VAL);
 
 // Gives one layer its new causes in one review. Each takes the place of a dead cause, or a new id
@@ -34,6 +34,13 @@ class Nursery {
   void AddCauses(const WorkContext& work);
 
  private:
+  size_t live() const { return size_ - dead_.size(); }
+  // Whether a plain cause gets a place even if there is no room.
+  bool MayGrow() const { return live() < most_by_evidence_; }
+
+  // `most` bounds the review's new causes. Returns how many came from splits.
+  size_t AddSplits(size_t most, uint64_t key, const WorkContext& work);
+  void AddBirths(size_t most, uint64_t key, const WorkContext& work);
   void Apply(const Split& split);
   bool Accept(const Newborn& newborn);
   bool IsDuplicate(const Newborn& newborn);
@@ -51,8 +58,10 @@ class Nursery {
   std::vector<CauseId> dead_;     // Lowest id last.
   std::vector<CauseId> weakest_;  // Live causes that may be split or replaced, weakest last.
   size_t room_ = 0;               // Causes that may be born unchallenged.
-  size_t unmade_ = 0;             // Ids that the layer may still take.
-  size_t wanted_ = 0;
+  size_t size_ = 0;               // With the dead.
+  // The sizes up to which a cause that wins a challenge, or a plain one, replaces no other.
+  size_t most_by_challenge_ = 0;
+  size_t most_by_evidence_ = 0;
 };
 
 }  // namespace beliefnet::noisy_or

@@ -11,7 +11,8 @@ namespace {
 
 // In nats. It is well below the gain that adds an edge, so that edges do not come and go.
 constexpr double kLeastEdgeWorth = 1;
-// The overlap of two causes' rows, over their union, above which they are one cause.
+// The overlap of two causes' rows, over their union, above which they are one cause. Neither counts
+// the rows that they share by chance, which are most of them if both are common.
 constexpr float kTwinOverlap = 0.6f;
 constexpr float kLeastTwinRows = 10;
 constexpr size_t kTwinSampleRows = 200;
@@ -48,7 +49,8 @@ std::optional<CauseId> FindTwin(CauseId cause, const WindowLayer& layer,
   for (const CauseId other : others) {
     const float both = scale * std::exchange(overlaps[other], 0);
     const float either = layer.total(cause) + layer.total(other) - both;
-    if (other != cause && both > kTwinOverlap * either) twin = other;
+    const float chance = layer.total(cause) * layer.total(other) / layer.num_rows();
+    if (other != cause && both - chance > kTwinOverlap * (either - chance)) twin = other;
   }
   return twin;
 }

@@ -14,8 +14,8 @@ namespace beliefnet::noisy_or {
 namespace {
 
 constexpr size_t kLeastMembers = 30;
-// Where one or two children are enough to turn a cause on, they seem to exclude each other.
-constexpr double kLeastMeanPresent = 3;
+// Where one child is enough to turn a cause on, its children seem to exclude each other.
+constexpr double kLeastMeanPresent = 2;
 constexpr size_t kMostMembers = 300;
 constexpr size_t kMostSplitChildren = 40;
 constexpr int kMixtureSteps = 8;
@@ -27,6 +27,9 @@ constexpr double kSplitChildCharge = 1.5;
 // Parts more alike than this differ in strength, not in meaning.
 constexpr double kMostSplitCosine = 0.9;
 constexpr double kLeastMinorShare = 0.1;
+// A plain split gains this many nats for each child, and its parts have little in common.
+constexpr double kPlainSplitChildGain = 3;
+constexpr double kMostPlainCosine = 0.6;
 
 using Probabilities = std::vector<double>;
 
@@ -170,7 +173,8 @@ std::optional<Split> TrySplit(CauseId cause, const Members& members, float frequ
   const size_t major = mixture.first_share < 0.5;
   const double minor_share = std::min(mixture.first_share, 1 - mixture.first_share);
   if (minor_share < kLeastMinorShare) return std::nullopt;
-  if (Cosine(mixture.parts[0], mixture.parts[1]) > kMostSplitCosine) return std::nullopt;
+  const double cosine = Cosine(mixture.parts[0], mixture.parts[1]);
+  if (cosine > kMostSplitCosine) return std::nullopt;
 
   Probabilities whole = members.whole();
   for (int step = 0; step < 3; ++step) members.Refit(whole, [](size_t) { return 1.0; });
@@ -178,9 +182,11 @@ std::optional<Split> TrySplit(CauseId cause, const Members& members, float frequ
   for (const double likelihood : members.Likelihoods(whole)) gain -= likelihood;
   if (gain <= 0) return std::nullopt;
 
+  const bool plain = gain > kPlainSplitChildGain * whole.size() && cosine < kMostPlainCosine;
   const auto part = [&](const Probabilities& edges, double share) {
     Newborn newborn{.frequency = static_cast<float>(frequency * share),
-                    .gain = static_cast<float>(gain)};
+                    .gain = static_cast<float>(gain),
+                    .plain = plain};
     for (size_t slot = 0; slot < edges.size(); ++slot) {
       newborn.children.push_back({members.nodes()[slot], static_cast<float>(edges[slot])});
     }

@@ -7,6 +7,7 @@
 #include <set>
 #include <vector>
 
+#include "core/base/random.h"
 #include "tests/core/noisy_or/helpers.h"
 #include "tests/status_matchers.h"
 
@@ -98,6 +99,55 @@ TEST(Structure, FindsTopicsAndTheirGroups) {
     groups.insert(*words.begin() / 32);
   }
   EXPECT_EQ(groups.size(), 3);
+}
+
+// `count` patterns of `size` features each, drawn at random, so that they overlap.
+std::vector<std::vector<FeatureId>> Scattered(size_t count, size_t size, size_t features) {
+  Random random(StreamKey(count, size, features));
+  std::vector<std::vector<FeatureId>> patterns;
+  while (patterns.size() < count) {
+    std::set<FeatureId> pattern;
+    while (pattern.size() < size) pattern.insert(random.Below(features));
+    patterns.emplace_back(pattern.begin(), pattern.end());
+  }
+  return patterns;
+}
+
+size_t Found(const Network& planted, const Learner& learner) {
+  return std::ranges::count_if(Matches(planted, learner),
+                               [](const Match& match) { return match.cosine > 0.85; });
+}
+
+TEST(Structure, FindsManySmallCausesThatShareFeatures) {
+  // The usual size for 300 features is 78.
+  const Network planted = PlantedPatterns(300, Scattered(180, 4, 300), 0.007, 0.65, 0.001);
+  const RowBatch rows = DrawRows(planted, 12000, 1);
+  for (const std::vector<size_t>& layers : {std::vector<size_t>{}, {180}}) {
+    const auto learner = Build({.num_features = 300, .layers = layers}, rows);
+    Train(*learner, rows, 6);
+    EXPECT_GE(Found(planted, *learner), 172);
+    EXPECT_LE(LiveCauses(*learner, 1), 190);
+  }
+}
+
+std::unique_ptr<Learner> LearnFrom(const Network& planted, size_t num_rows, int passes) {
+  const RowBatch rows = DrawRows(planted, num_rows, 1);
+  auto learner = Build({.num_features = planted.features.size()}, rows);
+  Train(*learner, rows, passes);
+  return learner;
+}
+
+TEST(Structure, FindsRareCausesAmongHighLeaks) {
+  const Network planted = PlantedPatterns(60, Runs(6, 8), 0.02, 0.7, 0.2);
+  EXPECT_EQ(Found(planted, *LearnFrom(planted, 8000, 6)), 6);
+}
+
+TEST(Structure, KeepsCommonCausesApart) {
+  const Network planted = PlantedPatterns(40, Runs(4, 10), 0.8, 0.7, 0.005);
+  const auto learner = LearnFrom(planted, 3000, 20);
+  EXPECT_EQ(Found(planted, *learner), 4);
+  const RowBatch fresh = DrawRows(planted, 1000, 2);
+  EXPECT_GT(MeanElbo(*learner, fresh), MeanElbo(*Import(planted), fresh) - 0.3);
 }
 
 TEST(Structure, HonoursGivenLayers) {
