@@ -73,16 +73,6 @@ TEST(GivenGraph, MissingValuesDoNotBiasTheWeights) {
   }
 }
 
-TEST(LearnedGraph, CausesAreFoundThoughMostCellsAreMissing) {
-  const Network planted = FourTopics();
-  const RowBatch rows = WithGaps(DrawRows(planted, 5000, 1), 32, 0.75, State::kAbsent);
-  const auto learner = Build({.num_features = 32}, rows);
-  Train(*learner, rows, 20);
-  for (const auto& match : reference::MatchCauses(planted, learner->Snapshot()->ToNetwork())) {
-    EXPECT_GT(match.cosine, 0.9);
-  }
-}
-
 // Without the evidence nothing tells these two causes apart.
 TEST(GivenGraph, ConfirmedCausesAreLearnedAsConfirmed) {
   Network planted = PlantedPatterns(2, {{0, 1}, {0, 1}}, 0.3, 0.7, 0.05);

@@ -150,6 +150,16 @@ TEST(Structure, KeepsCommonCausesApart) {
   EXPECT_GT(MeanElbo(*learner, fresh), MeanElbo(*Import(planted), fresh) - 0.3);
 }
 
+TEST(Structure, FindsCausesThoughMostCellsAreMissing) {
+  const Network planted = PlantedPatterns(48, Runs(6, 8), 0.2, 0.5, 0.03);
+  const RowBatch rows = WithGaps(DrawRows(planted, 5000, 1), 48, 0.75, State::kAbsent);
+  const auto learner = Build({.num_features = 48}, rows);
+  Train(*learner, rows, 20);
+  for (const Match& match : MatchCauses(planted, learner->Snapshot()->ToNetwork())) {
+    EXPECT_GT(match.cosine, 0.9);
+  }
+}
+
 TEST(Structure, HonoursGivenLayers) {
   const RowBatch rows = DrawRows(GroupedTopics(), 4000, 1);
   const auto learner = Build({.num_features = 96, .layers = {10, 2}}, rows);
