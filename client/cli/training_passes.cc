@@ -83,7 +83,9 @@ absl::Status TrainingPasses::RunEpoch(std::vector<v1::CurvePoint>& curve) {
     RETURN_IF_ERROR(SendBatch(*pass, rows_left, epoch_ > 0, epoch_ == FirstEpoch()));
     if (plan_.WantsScore(SpentAfter(0))) {
       ASSIGN_OR_RETURN(const std::optional<double> gain, HeldOutGain(curve));
-      plan_.Record(SpentAfter(0), gain);
+      // Training outlasts a server that restarts.
+      const absl::StatusOr<v1::Model> now = session_.GetModel();
+      plan_.Record(SpentAfter(0), gain, now.ok() ? now->edge_count() : UINT64_MAX);
     }
     if (!plan_.HoldsOut(SpentAfter(0)) && held_out_sent_in_epoch_ != epoch_) {
       held_out_score_.clear();

@@ -31,15 +31,27 @@ constexpr uint64_t kRowsPerScoredRow = 19;
 constexpr double kClearFall = 0.01;
 constexpr double kWorthwhileRise = 0.02;
 
-// With no budget: a score may be level before this many rows because learning has yet to start, and
-// the search for a level score ends at the latest after these many passes or rows.
+// With no budget, a score may be level before this many rows because learning has yet to start.
 constexpr uint64_t kFewestSearchRows = 20'000;
+// A score that still rises after this many passes and rows is creeping towards what annealing
+// reaches anyway, so the search for a level score goes on only while rows times edges are few.
+constexpr uint64_t kUsualSearchEpochs = 20;
+constexpr uint64_t kUsualSearchRows = 60'000;
+constexpr uint64_t kCheapSearchWork = 300'000'000;
+// It ends at the latest after these many passes or rows.
 constexpr uint64_t kMostSearchEpochs = 300;
 constexpr uint64_t kMostSearchRows = 1'000'000;
 // A level score is held down by the noise of large steps, and slow annealing gains much more. It
 // takes this many times the rows of the search while that is cheap, and otherwise as many.
 constexpr uint64_t kAnnealingFactor = 4;
 constexpr uint64_t kCheapRows = 200'000;
+
+uint64_t SearchLimit(uint64_t dataset_rows, uint64_t edges) {
+  const uint64_t cheap_rows = kCheapSearchWork / std::max<uint64_t>(edges, 1);
+  const uint64_t wanted =
+      std::max({kUsualSearchEpochs * dataset_rows, kUsualSearchRows, cheap_rows});
+  return std::min({wanted, kMostSearchEpochs * dataset_rows, kMostSearchRows});
+}
 
 }  // namespace
 
@@ -92,7 +104,7 @@ bool TrainingPlan::WantsScore(const Spent& spent) const {
   return HoldsOut(spent) && spent.rows >= next_score_row_;
 }
 
-void TrainingPlan::Record(const Spent& spent, std::optional<double> gain) {
+void TrainingPlan::Record(const Spent& spent, std::optional<double> gain, uint64_t edges) {
   next_score_row_ = std::max(static_cast<uint64_t>(kScoreSpacing * static_cast<double>(spent.rows)),
                              spent.rows + kRowsPerScoredRow * held_out_rows_);
   if (gain.has_value()) scores_.push_back({spent.rows, *gain});
@@ -103,8 +115,7 @@ void TrainingPlan::Record(const Spent& spent, std::optional<double> gain) {
   } else if (falling && !ending_.has_value()) {
     End(spent, spent.rows);
   } else if (!budget_.given() && !ending_.has_value() &&
-             (IsLevel() ||
-              spent.rows >= std::min(kMostSearchRows, kMostSearchEpochs * dataset_rows_))) {
+             (IsLevel() || spent.rows >= SearchLimit(dataset_rows_, edges))) {
     End(spent, std::max(spent.rows, std::min(kAnnealingFactor * spent.rows, kCheapRows)));
   }
 }

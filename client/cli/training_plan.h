@@ -6,7 +6,8 @@
 // The learners take large steps at progress 0 and anneal them to nothing at progress 1.
 // - Under a budget, progress is the share of it that is spent.
 // - With no budget, progress stays at 0 while the score of some held-out rows rises. When doubling
-//   the rows sent has brought little, it rises to 1 over at least as many rows again.
+//   the rows sent has brought little, or has become costly, it rises to 1 over at least as many
+//   rows again.
 // - Either way, a held-out score that falls shows overfitting. The run ends at once if it can be
 //   made again with a better budget, and otherwise after a short annealing.
 // The held-out rows join the others for the last part, so that the model has seen every row.
@@ -63,8 +64,8 @@ class TrainingPlan {
   // Scores are asked for at geometrically growing intervals, so that they cost little.
   bool WantsScore(const Spent& spent) const;
   // `gain` is the held-out log-likelihood above that of a frequency-only model, or nullopt if the
-  // model cannot score yet.
-  void Record(const Spent& spent, std::optional<double> gain);
+  // model cannot score yet. The model's `edges` stand for the cost of a row.
+  void Record(const Spent& spent, std::optional<double> gain, uint64_t edges);
   // Whether a falling score has cut the run short.
   bool overfitted() const { return overfitted_; }
   // The budget with which to start again after that.

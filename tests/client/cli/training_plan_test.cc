@@ -29,7 +29,8 @@ struct Trace {
 };
 
 // Follows the plan in batches of 100 rows, at 10,000 rows a second.
-Trace Follow(const Budget& budget, uint64_t dataset_rows, const Curve& curve) {
+Trace Follow(const Budget& budget, uint64_t dataset_rows, const Curve& curve,
+             uint64_t edges = 100'000) {
   TrainingPlan plan(budget, dataset_rows);
   Trace trace;
   for (double progress = 0; progress < 1;) {
@@ -37,7 +38,7 @@ Trace Follow(const Budget& budget, uint64_t dataset_rows, const Curve& curve) {
     const Spent spent = {trace.rows, static_cast<double>(trace.rows) / 10'000};
     if (plan.WantsScore(spent)) {
       trace.scored_rows += plan.held_out_rows();
-      plan.Record(spent, curve(static_cast<double>(trace.rows)));
+      plan.Record(spent, curve(static_cast<double>(trace.rows)), edges);
     }
     if (!plan.HoldsOut(spent)) trace.rows_with_all += 100;
     if (plan.Progress(spent) < progress) ADD_FAILURE() << "progress fell at " << trace.rows;
@@ -74,7 +75,7 @@ TEST(TrainingPlanTest, ARestartGetsTwiceThePassesOfThePeakAndTheTimeThatIsLeft) 
   Spent spent;
   while (plan.Progress(spent) < 1) {
     spent = {spent.rows + 1000, spent.seconds + 1};
-    if (plan.WantsScore(spent)) plan.Record(spent, Overfitting(4000)(spent.rows));
+    if (plan.WantsScore(spent)) plan.Record(spent, Overfitting(4000)(spent.rows), /*edges=*/100);
   }
   ASSERT_TRUE(plan.overfitted());
   const Budget budget = plan.RestartBudget(spent);
@@ -90,6 +91,12 @@ TEST(TrainingPlanTest, WithNoBudgetTheRunFollowsTheCurveAndScoresLittle) {
     EXPECT_LT(trace.scored_rows, trace.rows / 30);
     EXPECT_FALSE(trace.overfitted);
   }
+}
+
+TEST(TrainingPlanTest, ACreepingScoreIsFollowedOnlyWhileRowsAreCheap) {
+  const Curve creeping = [](double rows) { return std::log(rows); };
+  EXPECT_LT(Follow({}, 5000, creeping, /*edges=*/10'000).rows, 400'000);
+  EXPECT_GT(Follow({}, 5000, creeping, /*edges=*/500).rows, 1'000'000);
 }
 
 TEST(TrainingPlanTest, EveryDataSetIsSeenWholeAndEveryRunEnds) {
