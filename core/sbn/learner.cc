@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <optional>
 #include <utility>
 
@@ -27,6 +28,15 @@ constexpr double kSignalMemory = 5;
 
 void Blend(float& mean, double value, double share) {
   mean += std::min(share, 1.0) * (std::clamp(value, -1e30, 1e30) - mean);
+}
+
+// The part of the features that the rows have observed, weighed by how often each is present.
+double ObservedShare(const Parameters& parameters, const SampleSums& sums) {
+  if (parameters.models_counts()) return 1;
+  const float* inputs = sums.maps[parameters.recognition_map(0)].inputs[0];
+  const double with_imputed = std::reduce(inputs, inputs + parameters.num_features(), 0.0);
+  const double present = sums.token_sum * sums.num_samples / sums.num_rows;
+  return present < with_imputed ? present / with_imputed : 1;
 }
 
 class OnlineLearner final : public Learner {
@@ -134,7 +144,10 @@ class OnlineLearner final : public Learner {
   uint64_t Key(Stream stream) const { return StreamKey(seed_, stream, age_.steps); }
 
   void Step(const SampleSums& sums, const Schedule& schedule, const WorkContext& work) {
-    const StepPlan plan = PlanStep(recipe_, parameters_.depth(), age_, sums.num_rows, schedule);
+    StepPlan plan = PlanStep(recipe_, parameters_.depth(), age_, sums.num_rows, schedule);
+    // Rows with few observed features say little of their causes, so weights grow slowly. A fitted
+    // prior would take their smallness for the truth, and tighten until they cannot grow at all.
+    if (recipe_.fits_prior) plan.gaussian *= ObservedShare(parameters_, sums);
     if (recipe_.m_step == MStep::kPolyaGamma) StepExactly(plan, sums, work);
     gradient_step_.Take(recipe_.m_step, plan, sums, work, parameters_, tables_);
 

@@ -31,7 +31,7 @@ void Observation::Reset(const Parameters& parameters, const Row& row) {
   total_ = features_.size();
   trials_ = 1;
   constant_ = 0;
-  if (binary()) return;
+  if (binary()) return ImputeInputs(parameters.generative[0]);
 
   ReadCounts(row);
   trials_ = likelihood_ == Likelihood::kSoftmax ? total_ : parameters.dispersion;
@@ -51,6 +51,16 @@ void Observation::ReadCounts(const Row& row) {
     total += counts_[k];
   }
   total_ = total;
+}
+
+void Observation::ImputeInputs(const Matrix& map) {
+  if (unobserved_.empty()) return;
+  input_features_.assign(features_.begin(), features_.end());
+  input_features_.insert(input_features_.end(), unobserved_.begin(), unobserved_.end());
+  inputs_.assign(features_.size(), 1);
+  for (const FeatureId feature : unobserved_) {
+    inputs_.push_back(1 / (1 + std::exp(-map[0][feature])));
+  }
 }
 
 void Observation::ListUnobserved(const Row& row) {

@@ -30,8 +30,13 @@ class Observation {
 
   // The present features and their v.
   SparseVector counts() const { return {features_, binary() ? nullptr : counts_.data()}; }
-  // The same as the recognition network sees them: a repeated token says less than a new one.
-  SparseVector inputs() const { return {features_, binary() ? nullptr : inputs_.data()}; }
+  // The same as the recognition network sees them. A repeated token says less than a new one, and
+  // an unobserved binary feature has its chance under no cause, where 0 would say that it is
+  // absent.
+  SparseVector inputs() const {
+    if (!binary()) return {features_, inputs_.data()};
+    return unobserved_.empty() ? counts() : SparseVector{input_features_, inputs_.data()};
+  }
   float total() const { return total_; }
   // Whether the means are what Predict gives.
   bool means_predict() const {
@@ -53,12 +58,14 @@ class Observation {
   bool binary() const { return !OfCounts(likelihood_); }
   void ReadCounts(const Row& row);
   void ListUnobserved(const Row& row);
+  void ImputeInputs(const Matrix& map);
 
   Likelihood likelihood_ = Likelihood::kBernoulli;
   size_t num_features_ = 0;
   std::span<const FeatureId> features_;
   std::vector<FeatureId> unobserved_;
   Floats counts_;
+  std::vector<FeatureId> input_features_;
   std::vector<float> inputs_;
   kernels::AlignedVector<int32_t> padded_features_;
   float total_ = 0;

@@ -54,7 +54,7 @@ void OuterProducts::Index() {
     for (size_t k = 0; k < input.ids.size(); ++k) {
       const uint32_t place = ends_[input.ids[k] + 1]++;
       listed_samples_[place] = sample;
-      if (weighted) listed_values_[place] = input.values[k];
+      if (weighted) listed_values_[place] = input.values.empty() ? 1 : input.values[k];
     }
   }
 }

@@ -37,10 +37,12 @@ float RateLogit(const Parameters& parameters, double rate) {
 }  // namespace
 
 // The fitted prior quietens causes that the data do not need, so too many cost only time. Upper
-// layers pay on data of every size.
+// layers pay on data of every size. Only a narrow input gains by more causes than features.
 std::vector<size_t> DefaultLayers(size_t num_features, size_t rows) {
-  const size_t width = std::clamp<size_t>(std::min(2 * num_features, rows / 8), 8, 128);
-  if (width < 32) return {width};
+  constexpr size_t kLeastDeepWidth = 32;
+  const size_t useful = std::clamp(kLeastDeepWidth, num_features, 2 * num_features);
+  const size_t width = std::clamp<size_t>(std::min(useful, rows / 8), 8, 128);
+  if (width < kLeastDeepWidth) return {width};
   return {width, width / 2, width / 4};
 }
 

@@ -1,14 +1,11 @@
 #ifndef BELIEFNET_TESTS_CORE_NOISY_OR_HELPERS_H_
 #define BELIEFNET_TESTS_CORE_NOISY_OR_HELPERS_H_
 
-#include <algorithm>
 #include <memory>
 #include <optional>
 #include <string>
 #include <utility>
-#include <vector>
 
-#include "core/base/random.h"
 #include "core/noisy_or/family.h"
 #include "tests/reference/planted_noisy_or.h"
 
@@ -26,28 +23,6 @@ inline std::unique_ptr<Learner> Import(const Network& network, const Options& op
 // Three layers, with more parents and causes than a vector has lanes.
 inline Network SmallHierarchy(uint64_t seed) {
   return reference::PlantedHierarchy({.features = 120, .layers = {24, 6, 2}, .parents = 3}, seed);
-}
-
-// The same rows with each cell unobserved by chance.
-inline RowBatch WithGaps(RowSpan whole, size_t features, double chance, State unlisted) {
-  Random random(2);
-  RowBatch rows;
-  for (size_t i = 0; i < whole.size(); ++i) {
-    std::vector<FeatureId> present;
-    std::vector<Evidence> evidence;
-    for (FeatureId feature = 0; feature < features; ++feature) {
-      if (random.Bernoulli(chance)) {
-        evidence.push_back({NodeId::Feature(feature), State::kUnobserved});
-      } else if (std::ranges::binary_search(whole[i].features, feature)) {
-        present.push_back(feature);
-      } else {
-        evidence.push_back({NodeId::Feature(feature), State::kAbsent});
-      }
-    }
-    evidence.insert(evidence.end(), whole[i].evidence.begin(), whole[i].evidence.end());
-    rows.Add({.features = present, .evidence = evidence, .unlisted = unlisted});
-  }
-  return rows;
 }
 
 template <typename Saved>

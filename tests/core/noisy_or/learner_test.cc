@@ -9,6 +9,7 @@
 
 #include "core/base/random.h"
 #include "core/base/thread_pool.h"
+#include "tests/core/gaps.h"
 #include "tests/core/noisy_or/helpers.h"
 #include "tests/status_matchers.h"
 

@@ -8,6 +8,7 @@
 #include "core/base/thread_pool.h"
 #include "core/noisy_or/editing.h"
 #include "core/noisy_or/loops.h"
+#include "tests/core/gaps.h"
 #include "tests/core/noisy_or/helpers.h"
 #include "tests/reference/noisy_or_posterior.h"
 #include "tests/status_matchers.h"

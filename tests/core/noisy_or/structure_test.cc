@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/base/random.h"
+#include "tests/core/gaps.h"
 #include "tests/core/noisy_or/helpers.h"
 #include "tests/status_matchers.h"
 

@@ -2,9 +2,10 @@
 
 #include <cmath>
 
-#include "core/base/random.h"
 #include "core/data/node_error.h"
 #include "core/sbn/dispersion.h"
+#include "core/sbn/starting_values.h"
+#include "tests/core/gaps.h"
 #include "tests/core/sbn/sbn_testing.h"
 #include "tests/status_matchers.h"
 
@@ -270,6 +271,27 @@ TEST(SbnStreamTest, ChoosesALargeDispersionForPoissonCountsGivenEnoughRows) {
   EXPECT_GT(ChooseDispersion({.num_features = 30}, spelt_out, {}), 1);
 }
 
+TEST(SbnStreamTest, TheFittedPriorLetsWeightsGrowWhenMostCellsAreMissing) {
+  constexpr FeatureId kFeatures = 40;
+  constexpr CauseId kCauses = 5;
+  SbnOracle planted;
+  planted.network.features.assign(kFeatures, {-4.0});
+  planted.network.causes.assign(kCauses, {-2.0});
+  for (FeatureId feature = 0; feature < kFeatures; ++feature) {
+    planted.network.edges.push_back({feature % kCauses, NodeId::Feature(feature), 4.5});
+  }
+  const auto source = Import({}, planted.network)->Snapshot();
+  RowBatch rows = WithGaps(Draw(*source, 4000, 1), kFeatures, 0.8, State::kUnobserved);
+  // Some complete rows share a step with the others.
+  rows.Append(Draw(*source, 20, 3));
+  const RowBatch test_rows = Draw(*source, 200, 2);
+  const auto learner = Build({}, {.seed = 1, .num_features = kFeatures, .layers = {7}}, rows);
+  const double start = OracleOf(*learner, Likelihood::kBernoulli).LogLikelihood(test_rows);
+  Train(*learner, rows, 50);
+  const double end = OracleOf(*learner, Likelihood::kBernoulli).LogLikelihood(test_rows);
+  EXPECT_GT((end - start) / (planted.LogLikelihood(test_rows) - start), 0.6);
+}
+
 TEST(SbnStreamTest, ReportsTheDispersionThatRestoresAnExportedModel) {
   Network network = RandomSbn(30, {3}, 1, 2);
   const Options bursty = {.likelihood = Likelihood::kNegativeBinomial, .dispersion = 0.05};
@@ -325,6 +347,12 @@ TEST(SbnEditTest, AnEditKeepsWhatItDoesNotMention) {
   learner->Expect(rows, 0, {}, *statistics);
   EXPECT_TRUE(learner->Maximize(*statistics, {}, {}));
   EXPECT_EQ(learner->num_edges(), oracle.network.edges.size());
+}
+
+TEST(SbnFamilyTest, OnlyANarrowInputGetsMoreCausesThanFeatures) {
+  EXPECT_EQ(DefaultLayers(6, 4096), (std::vector<size_t>{12}));
+  EXPECT_EQ(DefaultLayers(20, 4096), (std::vector<size_t>{32, 16, 8}));
+  EXPECT_EQ(DefaultLayers(60, 4096), (std::vector<size_t>{60, 30, 15}));
 }
 
 TEST(SbnFamilyTest, RefusesBadOptionsAndBlueprintsByName) {
