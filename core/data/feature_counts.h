@@ -18,7 +18,7 @@ class FeatureCounts {
       : feature_rows_(num_features), feature_tokens_(num_features) {}
 
   uint64_t rows() const { return rows_; }
-  uint64_t bytes() const { return 16 * feature_rows_.size(); }
+  uint64_t bytes() const { return 16 * feature_rows_.size() + 8 * unobserved_rows_.size(); }
 
   void Add(RowSpan rows);
   // As Learner::AdmitFeatures.
@@ -30,9 +30,12 @@ class FeatureCounts {
  private:
   friend class FrequencyBaseline;
 
+  void AddUnobserved(RowSpan rows);
+
   uint64_t rows_ = 0;
   std::vector<uint64_t> feature_rows_;
   std::vector<double> feature_tokens_;
+  std::vector<uint64_t> unobserved_rows_;  // Empty until a feature has been unobserved.
 };
 
 // The model that knows only frequencies, each smoothed by half a count. A learned model's score

@@ -96,6 +96,23 @@ TEST(FrequencyBaselineTest, IsADistributionAndMarginalisesUnobservedFeatures) {
   EXPECT_NEAR(baseline.TokenLogLikelihood(all[3]), std::log(3.5 / 5 * 1.5 / 5), 1e-12);
 }
 
+TEST(FrequencyBaselineTest, CountsAFeatureOnlyInTheRowsThatObserveIt) {
+  RowBatch rows = Batch({{0}, {}});
+  rows.Add({Ids{1}, {}, std::vector<Evidence>{{NodeId::Feature(0), State::kUnobserved}}});
+  rows.Add({Ids{1}, {}, {}, State::kUnobserved});
+  rows.Add(
+      {{}, {}, std::vector<Evidence>{{NodeId::Feature(0), State::kAbsent}}, State::kUnobserved});
+  FeatureCounts counts(2);
+  counts.Add(rows);
+  ByteWriter out;
+  counts.Save(out);
+  const std::string bytes = std::move(out).bytes();
+  ByteReader in(bytes);
+  const FeatureCounts loaded = FeatureCounts::Load(in, 2).value();
+  const double both = FrequencyBaseline(loaded).BinaryLogLikelihood(Batch({{0, 1}})[0]);
+  EXPECT_NEAR(std::exp(both), 1.5 / 4 * 2.5 / 5, 1e-12);
+}
+
 TEST(CoherenceTest, MatchesAHandCalculation) {
   Coherence coherence;
   coherence.AddTopic(Ids{1, 0, 2});
