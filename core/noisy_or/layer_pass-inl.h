@@ -30,9 +30,8 @@ HWY_INLINE Floats Sigmoid(Floats logit) {
   return hn::Div(All(1), hn::Add(All(1), hn::Exp(kFloats, hn::Neg(clamped))));
 }
 
-// Each step is a loop of its own over the whole layer:
-// short independent iterations overlap in the processor, where one long chain for each block
-// would wait for its own results.
+// Each step is a loop of its own over the whole layer: short independent iterations overlap in the
+// processor, where one long chain for each block would wait for its own results.
 class LayerPass {
  public:
   LayerPass(LocalGraph& graph, size_t layer)

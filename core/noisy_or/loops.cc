@@ -26,8 +26,9 @@ bool SuitsPropagation(const Parameters& parameters) {
   for (FeatureId feature = 0; feature < parameters.num_features() && loops_left >= 0; ++feature) {
     const auto edges = parameters.parents(NodeId::Feature(feature));
     for (size_t i = 0; i < edges.size(); ++i) {
-      for (size_t j = 0; j < i; ++j)
+      for (size_t j = 0; j < i; ++j) {
         loops_left -= shared_children[std::minmax(edges[i].parent, edges[j].parent)]++;
+      }
     }
   }
   return loops_left >= 0;
