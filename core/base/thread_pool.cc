@@ -1,6 +1,7 @@
 #include "core/base/thread_pool.h"
 
 #include <algorithm>
+#include <chrono>
 #include <utility>
 
 namespace beliefnet {
@@ -9,6 +10,7 @@ namespace {
 // The loops of one training step follow each other within microseconds, less than it takes to
 // wake a sleeping thread, so a waiter yields this many times before it sleeps.
 constexpr int kYieldsBeforeSleep = 300;
+constexpr std::chrono::milliseconds kQuickQueryTime(1);
 
 uint32_t AwaitChange(const std::atomic<uint32_t>& value, uint32_t old) {
   for (int i = 0; i < kYieldsBeforeSleep && value == old; ++i) std::this_thread::yield();
@@ -33,6 +35,18 @@ ThreadPool::~ThreadPool() {
 }
 
 int ThreadPool::UsableThreads() const { return threads() - (spare_one_ && spare_one_() ? 1 : 0); }
+
+void ThreadPool::GiveWay() const {
+  if (UsableThreads() == threads()) return;
+  // A busy neighbour keeps the core for a whole time slice. Going on for as long as such a yield
+  // took leaves this thread half of its fair share.
+  thread_local std::chrono::steady_clock::time_point not_before;
+  const auto start = std::chrono::steady_clock::now();
+  if (start < not_before) return;
+  std::this_thread::yield();
+  const auto end = std::chrono::steady_clock::now();
+  if (end - start > kQuickQueryTime) not_before = end + (end - start);
+}
 
 void ThreadPool::ParallelFor(size_t tasks, Body body) {
   for (size_t task = 0; task < tasks; ++task) {

@@ -35,6 +35,10 @@ class ThreadPool {
   // most of its data in the same core's cache.
   void ParallelFor(size_t tasks, Body body);
 
+  // Yields the core while `spare_one` holds. A spare core is not enough: the system may still wake
+  // a thread on a busy one, and leave it waiting there for milliseconds.
+  void GiveWay() const;
+
  private:
   // The next of every threads()-th task, alone on its cache line. One counter for all would move
   // between the cores at every task.

@@ -15,6 +15,8 @@ struct WorkContext {
   ThreadPool* pool = nullptr;
   // Thread-safe and stays true once true. Queries poll it about every millisecond of work.
   std::function<bool()> is_cancelled;
+  // Training, which gives way to quick queries.
+  bool background = false;
 
   int threads() const { return pool == nullptr ? 1 : pool->threads(); }
   bool Cancelled() const { return is_cancelled && is_cancelled(); }
@@ -22,10 +24,21 @@ struct WorkContext {
     return Cancelled() ? absl::CancelledError("the call was cancelled") : absl::OkStatus();
   }
 
+  // See ThreadPool::GiveWay. Each task of a loop ends with it, and a long one calls it meanwhile.
+  void GiveWay() const {
+    if (background && pool != nullptr) pool->GiveWay();
+  }
+
   // See ThreadPool::ParallelFor.
   void ParallelFor(size_t tasks, ThreadPool::Body body) const {
-    if (pool != nullptr) return pool->ParallelFor(tasks, body);
-    for (size_t task = 0; task < tasks; ++task) body(task, 0);
+    if (pool == nullptr) {
+      for (size_t task = 0; task < tasks; ++task) body(task, 0);
+      return;
+    }
+    pool->ParallelFor(tasks, [&](size_t task, int worker) {
+      body(task, worker);
+      GiveWay();
+    });
   }
 };
 

@@ -53,6 +53,7 @@ void RowStatistics::Expect(const Expectation& expectation, RowSpan rows, uint64_
       part.AddExceptions(expectation.parameters, graph);
       if (propagating) part.AddVisits(graph, rest);
       if (tracing) part.AddTraces(graph, rest, expectation.key, first_row + row);
+      work.GiveWay();
     }
     if (tracing) part.traces.Limit(trace_capacity_);
   });

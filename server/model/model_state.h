@@ -70,7 +70,7 @@ class ModelState {
   std::shared_ptr<const Snapshot> TakeSnapshot() const;
 
  private:
-  explicit ModelState(ThreadPool* pool) : work_{.pool = pool} {}
+  explicit ModelState(ThreadPool* pool) : work_{.pool = pool, .background = true} {}
 
   // In model_state_creation.cc.
   absl::Status StartFromGraph(const v1::ModelSpec& given);
