@@ -30,8 +30,9 @@ void RowStatistics::Expect(const Expectation& expectation, RowSpan rows, uint64_
   const bool tracing = expectation.trace_capacity.rows > 0;
   if (tracing) trace_capacity_ = expectation.trace_capacity;
   const bool propagating = expectation.ascent.only_propagates;
-  for (Part& part : parts_)
+  for (Part& part : parts_) {
     part.visits.assign(propagating ? expectation.parameters.num_causes() : 0, 0);
+  }
 
   const size_t tail = kShortTaskRows * kShortTasksPerHelper * (work.threads() - 1);
   const size_t long_tasks =
