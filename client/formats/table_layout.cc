@@ -152,23 +152,15 @@ class LayoutFinder {
   absl::StatusOr<TableKind> DecideKind() const {
     if (!options_.text_columns.empty()) return TableKind::kText;
     if (!options_.label_columns.empty()) return TableKind::kMatrix;
-    const size_t numeric = table_
-                               .Where([&](size_t i) {
-                                 return table_.profiles[i].numeric() && !table_.profiles[i].empty();
-                               })
-                               .size();
-    const size_t others = table_
-                              .Where([&](size_t i) {
-                                return !table_.profiles[i].numeric() && !IsIdName(table_.Name(i));
-                              })
-                              .size();
-    const bool prose = !table_.Where([&](size_t i) { return table_.profiles[i].prose(); }).empty();
+    const std::vector<ColumnProfile>& profiles = table_.profiles;
+    const auto count = [&](auto test) { return table_.Where(test).size(); };
+    const size_t numeric =
+        count([&](size_t i) { return profiles[i].numeric() && !profiles[i].empty(); });
+    const size_t others =
+        count([&](size_t i) { return !profiles[i].numeric() && !IsIdName(table_.Name(i)); });
+    const bool prose = count([&](size_t i) { return profiles[i].prose(); }) > 0;
     const bool named_text =
-        !table_
-             .Where([&](size_t i) {
-               return IsTextName(table_.Name(i)) && table_.profiles[i].numbers == 0;
-             })
-             .empty();
+        count([&](size_t i) { return IsTextName(table_.Name(i)) && profiles[i].numbers == 0; }) > 0;
     if (named_text && (prose || numeric < 3)) return TableKind::kText;
 
     // Baskets differ in length: a quarter of them or more are not of the commonest.
@@ -183,15 +175,13 @@ class LayoutFinder {
       return UnclearKind();
     }
     // In a basket or two, one item of three words is no sign of text.
-    const auto has_sentences = [&](size_t i) {
-      return table_.profiles[i].words > 3 * table_.profiles[i].others;
-    };
+    const auto has_sentences = [&](size_t i) { return profiles[i].words > 3 * profiles[i].others; };
     if (prose && rows < kEnoughRecords && !has_header() && table_.Where(has_sentences).empty()) {
       return UnclearKind();
     }
     // Text may come with a few scores, and a matrix with a few columns of words.
-    if (prose ? numeric < 10 : others == 1 && table_.profiles.size() == 1) return TableKind::kText;
-    const bool only_row_names = others == 1 && !table_.profiles[0].numeric() && numeric >= 2;
+    if (prose ? numeric < 10 : others == 1 && profiles.size() == 1) return TableKind::kText;
+    const bool only_row_names = others == 1 && !profiles[0].numeric() && numeric >= 2;
     if (!has_header() && CellsRise(table_.body)) {
       return Malformed("the numbers rise along every row, as those of sorted items do; give ",
                        "--format baskets if they are items, or --format matrix if they are counts");

@@ -1,4 +1,4 @@
-// Belief propagation on a local graph. Symbols are those of ascent.h, and p = 1 - exp(-w).
+// Belief propagation on a local graph. Weights and q are as in ascent.h, and p = 1 - exp(-w).
 //
 // Parent k tells child i the probability u_k that it is on, leaving out what i has told it. The
 // parents then leave i off with probability A = (1 - p_0i) prod_k (1 - u_k p_ki). If its children
@@ -66,8 +66,8 @@ class LayerPropagation : public LayerPass {
     const size_t i = block.first_node;
     const size_t end = End(block);
     Floats s = Load(&nodes_.least_q[i]);
-    Floats logit =
-        All(0);  // For a node that is known to be on, the log-likelihood of its children.
+    // For a node that is known to be on, this is the log-likelihood of its children.
+    Floats logit = All(0);
     if (block.hidden) {
       const Floats messages = Gather(graph_.cell_message.data(), &nodes_.cell[i]);
       logit = hn::Sub(messages, Load(&nodes_.outgoing[i]));

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/base/random.h"
+#include "core/noisy_or/graph.h"
 
 namespace beliefnet::noisy_or {
 namespace {
@@ -77,7 +78,7 @@ void RowStatistics::AddUnvisited(const Parameters& parameters, uint64_t rows) {
     const double on = odds / (1 + odds);
     Counts::Sum* sums = parts_.front().counts.Touch(node, parameters.parents(node).size());
     sums[Counts::kOn] += unvisited * Counts::ToSum(on);
-    sums[Counts::kLeakCount] += unvisited * Counts::ToSum(on * leak / -std::expm1(-leak));
+    sums[Counts::kLeakCount] += unvisited * Counts::ToSum(on * leak / ProbabilityOf(leak));
     parts_.front().score += unvisited * Counts::ToSum(std::log1p(odds) * kScoreScale);
   }
 }
